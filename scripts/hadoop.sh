@@ -11,13 +11,24 @@ usage: scripts/hadoop.sh [COMMAND]
                and sets STREAM and EXAMPLES: eval "$(scripts/hadoop.sh env)"
                They use the cluster if it is up, else Hadoop's local mode.
   env --local  the same, always in local mode
+  start        start HDFS and YARN on this machine; logs and data are under
+               .cache/hadoop/cluster, and HDFS keeps its files between starts
+  stop         stop them, and any containers
 EOF
 }
 
 root=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
 support=$root/scripts/hadoop
 cache=$root/.cache/hadoop
+cluster=$cache/cluster
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+daemons=('hdfs namenode' 'hdfs datanode' 'yarn resourcemanager' 'yarn nodemanager' 'mapred historyserver')
+
+# Every JVM of this checkout's cluster has the mark on its command line.
+# Unlike a pid file, it cannot come to name someone else's process.
+mark=$(cksum <<<"$cache")
+mark=-Dtabreduce.cluster=${mark%% *}
 
 # Another Hadoop's settings must not steer the commands run here.
 unset HADOOP_CONF_DIR HADOOP_CLASSPATH HADOOP_OPTS HADOOP_CLIENT_OPTS HADOOP_ROOT_LOGGER HADOOP_USER_NAME
@@ -62,19 +73,25 @@ fetch_jars() {
   cp "$support/pom.xml" "$cache/pom.xml"
 }
 
-# Archives the classes that a small job loads, which halves a JVM's start-up.
-archive_classes() (
-  local work=$cache/tmp/$$
-  rm -rf "$work" "$cache/classes.jsa"
-  mkdir -p "$work"
-  cd "$work"
-  HADOOP_OPTS=-XX:DumpLoadedClassList=classes hadoop jar "$cache"/tools/hadoop-streaming-*.jar \
-    -input "$cache/pom.xml" -output out -mapper cat -reducer cat >"$cache/archive.log" 2>&1 ||
-    fail "$cache/archive.log" "Hadoop could not run a job in local mode"
-  "$java" -Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile="$cache/classes.jsa" \
-    -cp "$cache/lib/*" >>"$cache/archive.log" 2>&1 ||
-    say "this JVM made no class archive, so Hadoop will start more slowly"
+# trial MODE OPTION...: runs a small job and lists the classes that its client loads.
+trial() (
+  mkdir -p "$cache/classes"
+  cd "$cache/classes"
+  HADOOP_OPTS=-XX:DumpLoadedClassList=$1 hadoop jar "$cache"/tools/hadoop-streaming-*.jar \
+    "${@:2}" -mapper cat -reducer cat >"$cache/trial.log" 2>&1 ||
+    fail "$cache/trial.log" "a trial job failed in $1 mode"
 )
+
+# An archive of the listed classes halves the start-up of a JVM.
+archive_classes() {
+  awk '{ sub(/ id: .*/, "") } !seen[$0]++' "$cache"/classes/* >"$cache/classes.txt"
+  if "$java" -Xshare:dump -XX:SharedClassListFile="$cache/classes.txt" -XX:SharedArchiveFile="$cache/classes.new" \
+    -cp "$cache/lib/*" >"$cache/classes.log" 2>&1; then
+    mv -f "$cache/classes.new" "$cache/classes.jsa"
+  else
+    say "this JVM made no class archive, so Hadoop will start more slowly"
+  fi
+}
 
 fetch() {
   local stamp version
@@ -87,8 +104,9 @@ fetch() {
   [[ ${version%%.*} -ge 17 ]] || die "Hadoop needs Java 17 or later, and $java is ${version:-not working}"
   lock
   fetched && return
-  rm -f "$cache/stamp"
+  rm -rf "$cache"/{stamp,classes,classes.jsa,trial}
   cmp -s "$support/pom.xml" "$cache/pom.xml" || fetch_jars
+  trial local -input ../pom.xml -output ../trial
   archive_classes
   echo "$stamp" >"$cache/stamp"
 }
@@ -102,9 +120,143 @@ print_env() {
   printf 'export EXAMPLES=%q\n' "$cache"/tools/hadoop-mapreduce-examples-*.jar
 }
 
+# Prints the process group of each marked JVM whose command line has $1 in it.
+marked() {
+  ps -A -ww -o pgid= -o args= |
+    MARK=$mark awk -v word="${1-}" '$0 ~ "java .*" ENVIRON["MARK"] " .*" word { print $1 }' | sort -u
+}
+
+running() { [[ -n $(marked "-Dtabreduce.daemon=${1#* } ") ]]; }
+
+is_up() {
+  local daemon
+  [[ -f $cluster/ready ]] || return 1
+  for daemon in "${daemons[@]}"; do running "$daemon" || return 1; done
+}
+
+listening() { (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
+
+# The fixed ports that the configuration names.
+ports() {
+  sed -nE 's|.*127\.0\.0\.1:([1-9][0-9]*)<.*|\1|p' "$support"/cluster/*.xml
+}
+
+# Also sets home, the path by which YARN knows the cache.
+configure() {
+  local file
+  # HDFS will not start without folders for its web pages, which its jar omits.
+  mkdir -p "$cluster"/conf/webapps/{hdfs,datanode,static} "$cluster/logs"
+  # YARN pastes paths into shell commands unquoted, so give it a plain one.
+  if [[ $home == *[^a-zA-Z0-9/._-]* ]]; then
+    home=$(mktemp -d /tmp/tabreduce-hadoop.XXXXXX)/cache
+    ln -s "$cache" "$home"
+    ln -s "$home" "$cluster/alias"
+  fi
+  for file in "$support"/cluster/*.xml; do
+    sed -e "s|@CACHE@|$home|g" -e "s|@MARK@|$mark|g" "$file" >"$cluster/conf/${file##*/}"
+  done
+}
+
+launch() {
+  local name=${1#* } options='-Xmx512m -XX:+UseSerialGC --add-opens=java.base/java.lang=ALL-UNNAMED'
+  # Only the DataNode works on the data; in the others, optimising just takes cores from tasks.
+  [[ $name == datanode ]] || options+=' -XX:TieredStopAtLevel=1'
+  # Job control gives the daemon its own process group, out of reach of Ctrl-C.
+  set -m
+  HADOOP_OPTS="$mark -Dtabreduce.daemon=$name $options" \
+    nohup "${1% *}" "$name" </dev/null >"$cluster/logs/$name.log" 2>&1 &
+  set +m
+  launched+=("$! $name")
+  disown
+}
+
+# await WHAT COMMAND...: repeats the command until it succeeds or a daemon dies.
+await() {
+  local what=$1 daemon deadline=$((SECONDS + 180))
+  shift
+  until "$@" >"$cluster/logs/start.log" 2>&1; do
+    for daemon in "${launched[@]}"; do
+      kill -0 "${daemon% *}" 2>/dev/null || fail "$cluster/logs/${daemon#* }.log" "the ${daemon#* } exited"
+    done
+    ((SECONDS < deadline)) || die "timed out waiting for $what; see $cluster/logs"
+    sleep 0.3
+  done
+}
+
+datanode_ready() { [[ $(hdfs dfsadmin -report) == *'Live datanodes (1)'* ]]; }
+nodemanager_ready() { [[ $(yarn node -list) == *RUNNING* ]]; }
+
+# Adds the classes of HDFS, YARN and containers to the archive.
+cluster_trial() {
+  local list=-XX:DumpLoadedClassList=$home/classes folder=/tmp/trial-$$
+  say "running a first job, to make later ones start faster"
+  hadoop fs -mkdir -p "$folder"
+  hadoop fs -put - "$folder/in" <<<text
+  trial cluster -D mapreduce.job.maps=1 -D yarn.app.mapreduce.am.command-opts="$list/master" \
+    -D mapreduce.map.java.opts="$list/map" -D mapreduce.reduce.java.opts="$list/reduce" \
+    -input "$folder/in" -output "$folder/out"
+  hadoop fs -rm -r "$folder" >/dev/null
+  archive_classes
+}
+
+start() {
+  local daemon port home=$cache launched=()
+  lock
+  if is_up; then
+    say "the cluster is already up"
+    return
+  fi
+  stop
+  for port in $(ports); do
+    ! listening "$port" || die "cannot start: port $port is taken by another program or cluster"
+  done
+
+  trap 'stop; rm -f "$cache/lock"' EXIT
+  say "starting HDFS and YARN"
+  configure
+  cd "$cluster"
+  # The NodeManager starts containers with $JAVA_HOME/bin/java.
+  JAVA_HOME=$(java_property java.home)
+  export JAVA_HOME HADOOP_CONF_DIR=$cluster/conf
+  if [[ ! -f data/dfs/name/current/VERSION ]]; then
+    rm -rf data
+    hdfs namenode -format -nonInteractive >logs/format.log 2>&1 || fail "$cluster/logs/format.log" "could not format HDFS"
+  fi
+  for daemon in "${daemons[@]}"; do launch "$daemon"; done
+  for port in $(ports); do await "port $port" listening "$port"; done
+  await "HDFS" hdfs dfs -mkdir -p "/user/$(id -un)"
+  await "the DataNode" datanode_ready
+  await "the NodeManager" nodemanager_ready
+  grep -qs MRAppMaster "$cache/classes.txt" || cluster_trial
+  touch ready
+  trap 'rm -f "$cache/lock"' EXIT
+  say "the cluster is up; its jobs are listed at http://127.0.0.1:8088"
+}
+
+stop() {
+  local group groups alias
+  rm -f "$cluster/ready"
+  # Whole groups, to include what tasks started. HDFS journals every change and
+  # jobs do not outlive YARN, so an orderly shutdown would save nothing.
+  while groups=$(marked) && [[ -n $groups ]]; do
+    for group in $groups; do
+      kill -KILL -- "-$group" 2>/dev/null || [[ $(marked) != *"$group"* ]] || die "cannot stop process group $group"
+    done
+    sleep 0.2
+  done
+  rm -rf "$cluster"/data/nm-{local,log}-dir
+  if alias=$(readlink "$cluster/alias"); then
+    rm -f "$alias" "$cluster/alias"
+    rmdir "${alias%/*}" 2>/dev/null || true
+  fi
+}
+
 case "$*" in
   '' | fetch) fetch ;;
-  env | 'env --local') fetch; print_env "$support/local" ;;
+  env) fetch; if is_up; then print_env "$cluster/conf"; else print_env "$support/local"; fi ;;
+  'env --local') fetch; print_env "$support/local" ;;
+  start) fetch; start ;;
+  stop) lock; stop ;;
   -h | --help) usage ;;
-  *) usage >&2 && exit 2 ;;
+  *) usage >&2; exit 2 ;;
 esac
