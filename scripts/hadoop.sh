@@ -53,11 +53,34 @@ lock() {
     [[ $owner != "$$" ]] || break
     if [[ $(ps -ww -o args= -p "$owner") == *hadoop.sh* ]]; then sleep 0.2; else rm -f "$cache/lock"; fi
   done
-  trap 'rm -f "$cache/lock"' EXIT
+  trap unlock EXIT
+}
+
+unlock() {
+  trap - EXIT
+  rm -f "$cache/lock"
 }
 
 java_property() {
   "$java" -XshowSettings:properties -version 2>&1 | sed -n "s/^ *$1 = //p"
+}
+
+# Hadoop's local shuffle and YARN's shell commands break on a path with a space
+# or the like. Reach such a cache through a link, noted for the launcher.
+use_plain_path() {
+  local link
+  if [[ $cache != *[^a-zA-Z0-9/._-]* ]]; then
+    [[ ! -f $cache/link ]] || rm "$cache/link"
+    return
+  fi
+  lock
+  if ! link=$(cat "$cache/link" 2>/dev/null) || [[ ! -O ${link%/*} || ! $link -ef $cache ]]; then
+    link=$(mktemp -d /tmp/tabreduce-hadoop.XXXXXX)/cache
+    ln -s "$cache" "$link"
+    echo "$link" >"$cache/link"
+  fi
+  unlock
+  cache=$link cluster=$link/cluster
 }
 
 fetch_jars() {
@@ -96,6 +119,7 @@ archive_classes() {
 fetch() {
   local stamp version
   command -v "$java" >/dev/null || die "Hadoop needs Java 17 or later, and $java was not found"
+  use_plain_path
   # The class archive holds only for these jars, in this place, on this JVM.
   stamp=$({ cat "$support/pom.xml" && echo "$cache" && ls -lL "$(command -v "$java")"; } | cksum)
   fetched() { [[ -f $cache/stamp && $(<"$cache/stamp") == "$stamp" ]]; }
@@ -141,19 +165,12 @@ ports() {
   sed -nE 's|.*127\.0\.0\.1:([1-9][0-9]*)<.*|\1|p' "$support"/cluster/*.xml
 }
 
-# Also sets home, the path by which YARN knows the cache.
 configure() {
   local file
   # HDFS will not start without folders for its web pages, which its jar omits.
   mkdir -p "$cluster"/conf/webapps/{hdfs,datanode,static} "$cluster/logs"
-  # YARN pastes paths into shell commands unquoted, so give it a plain one.
-  if [[ $home == *[^a-zA-Z0-9/._-]* ]]; then
-    home=$(mktemp -d /tmp/tabreduce-hadoop.XXXXXX)/cache
-    ln -s "$cache" "$home"
-    ln -s "$home" "$cluster/alias"
-  fi
   for file in "$support"/cluster/*.xml; do
-    sed -e "s|@CACHE@|$home|g" -e "s|@MARK@|$mark|g" "$file" >"$cluster/conf/${file##*/}"
+    sed -e "s|@CACHE@|$cache|g" -e "s|@MARK@|$mark|g" "$file" >"$cluster/conf/${file##*/}"
   done
 }
 
@@ -188,7 +205,7 @@ nodemanager_ready() { [[ $(yarn node -list) == *RUNNING* ]]; }
 
 # Adds the classes of HDFS, YARN and containers to the archive.
 cluster_trial() {
-  local list=-XX:DumpLoadedClassList=$home/classes folder=/tmp/trial-$$
+  local list=-XX:DumpLoadedClassList=$cache/classes folder=/tmp/trial-$$
   say "running a first job, to make later ones start faster"
   hadoop fs -mkdir -p "$folder"
   hadoop fs -put - "$folder/in" <<<text
@@ -200,7 +217,7 @@ cluster_trial() {
 }
 
 start() {
-  local daemon port home=$cache launched=()
+  local daemon port launched=()
   lock
   if is_up; then
     say "the cluster is already up"
@@ -211,7 +228,7 @@ start() {
     ! listening "$port" || die "cannot start: port $port is taken by another program or cluster"
   done
 
-  trap 'stop; rm -f "$cache/lock"' EXIT
+  trap 'stop; unlock' EXIT
   say "starting HDFS and YARN"
   configure
   cd "$cluster"
@@ -229,12 +246,13 @@ start() {
   await "the NodeManager" nodemanager_ready
   grep -qs MRAppMaster "$cache/classes.txt" || cluster_trial
   touch ready
-  trap 'rm -f "$cache/lock"' EXIT
+  unlock
   say "the cluster is up; its jobs are listed at http://127.0.0.1:8088"
 }
 
 stop() {
-  local group groups alias
+  local group groups
+  command -v ps >/dev/null || die "the cluster needs ps (the procps package) to find its processes"
   rm -f "$cluster/ready"
   # Whole groups, to include what tasks started. HDFS journals every change and
   # jobs do not outlive YARN, so an orderly shutdown would save nothing.
@@ -245,10 +263,6 @@ stop() {
     sleep 0.2
   done
   rm -rf "$cluster"/data/nm-{local,log}-dir
-  if alias=$(readlink "$cluster/alias"); then
-    rm -f "$alias" "$cluster/alias"
-    rmdir "${alias%/*}" 2>/dev/null || true
-  fi
 }
 
 case "$*" in

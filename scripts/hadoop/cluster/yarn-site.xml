@@ -42,6 +42,11 @@
     <name>yarn.nodemanager.aux-services</name>
     <value>mapreduce_shuffle</value>
   </property>
+  <!-- The default would bring in the jars of any other Hadoop on this machine. -->
+  <property>
+    <name>yarn.application.classpath</name>
+    <value>@CACHE@/cluster/conf</value>
+  </property>
 
   <!-- An application master and three tasks, at 1 GB each. -->
   <property>
@@ -55,6 +60,16 @@
   <property>
     <name>yarn.nodemanager.pmem-check-enabled</name>
     <value>true</value>
+  </property>
+  <!-- Left true, this leaves the check to cgroups, which are off, so nothing is killed. -->
+  <property>
+    <name>yarn.nodemanager.resource.memory.enforced</name>
+    <value>false</value>
+  </property>
+  <!-- At the default of 3 s a short task is never measured. -->
+  <property>
+    <name>yarn.nodemanager.container-monitor.interval-ms</name>
+    <value>500</value>
   </property>
   <!-- A JVM reserves far more address space than it uses. -->
   <property>
@@ -94,13 +109,18 @@
     <name>yarn.client.application-client-protocol.poll-interval-ms</name>
     <value>50</value>
   </property>
-  <!-- Give up on a stopped cluster in seconds, not a quarter of an hour. -->
+  <!-- Clients otherwise retry a stopped cluster for a quarter of an hour. -->
   <property>
     <name>yarn.resourcemanager.connect.retry-interval.ms</name>
     <value>1000</value>
   </property>
   <property>
     <name>yarn.resourcemanager.connect.max-wait.ms</name>
-    <value>15000</value>
+    <value>3000</value>
+  </property>
+  <!-- The NodeManager starts beside the ResourceManager, so it must wait longer. -->
+  <property>
+    <name>yarn.nodemanager.resourcemanager.connect.max-wait.ms</name>
+    <value>180000</value>
   </property>
 </configuration>
