@@ -1,0 +1,256 @@
+//! Exact decimal numbers: nothing rounds and nothing wraps.
+
+mod order;
+mod parse;
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::{AddAssign, Mul};
+
+use num_bigint::BigInt;
+
+pub use parse::{Point, is_missing, whole_number};
+
+/// `mantissa / 10^scale`. Up to 28 digits are held in place, and more on the heap.
+#[derive(Clone)]
+pub struct Decimal(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Small { low: u64, high: i32, scale: u16 },
+    Big(Box<(BigInt, u32)>),
+}
+
+/// The powers of ten by which a small mantissa can be multiplied without overflowing an i128.
+const SAFE_POWERS: [i64; 10] =
+    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+
+impl Decimal {
+    pub const ZERO: Self = Self(Repr::Small { low: 0, high: 0, scale: 0 });
+
+    /// The number `mantissa / 10^scale`.
+    #[inline]
+    pub fn new(mantissa: i128, scale: u32) -> Self {
+        match (i32::try_from(mantissa >> 64), u16::try_from(scale)) {
+            (Ok(high), Ok(scale)) => Self(Repr::Small { low: mantissa as u64, high, scale }),
+            _ => Self::boxed(mantissa, scale),
+        }
+    }
+
+    #[cold]
+    fn boxed(mantissa: i128, scale: u32) -> Self {
+        Self(Repr::Big(Box::new((mantissa.into(), scale))))
+    }
+
+    fn from_big(mantissa: BigInt, scale: u32) -> Self {
+        match i128::try_from(&mantissa) {
+            Ok(mantissa) => Self::new(mantissa, scale),
+            Err(_) => Self(Repr::Big(Box::new((mantissa, scale)))),
+        }
+    }
+
+    #[inline]
+    fn small(&self) -> Option<(i128, u32)> {
+        match self.0 {
+            Repr::Small { low, high, scale } => {
+                Some((i128::from(high) << 64 | i128::from(low), scale.into()))
+            }
+            Repr::Big(_) => None,
+        }
+    }
+
+    fn big(&self) -> (BigInt, u32) {
+        match (&self.0, self.small().unwrap_or_default()) {
+            (Repr::Big(big), _) => (**big).clone(),
+            (_, (mantissa, scale)) => (mantissa.into(), scale),
+        }
+    }
+
+    /// Both mantissas at one scale, if they are small enough.
+    #[inline]
+    fn aligned(&self, other: &Self) -> Option<(i128, i128, u32)> {
+        let ((a, a_scale), (b, b_scale)) = (self.small()?, other.small()?);
+        if a_scale == b_scale {
+            return Some((a, b, a_scale));
+        }
+        let scale = a_scale.max(b_scale);
+        let widen = |mantissa: i128, by: u32| match SAFE_POWERS.get(by as usize) {
+            Some(&power) => Some(mantissa * i128::from(power)),
+            None => mantissa
+                .checked_mul(10i128.checked_pow(by)?)
+                .filter(|wide| wide.unsigned_abs() < 1 << 126),
+        };
+        Some((widen(a, scale - a_scale)?, widen(b, scale - b_scale)?, scale))
+    }
+
+    #[cold]
+    fn aligned_big(&self, other: &Self) -> (BigInt, BigInt, u32) {
+        let ((a, a_scale), (b, b_scale)) = (self.big(), other.big());
+        let scale = a_scale.max(b_scale);
+        (a * ten_to(scale - a_scale), b * ten_to(scale - b_scale), scale)
+    }
+
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        *self == Self::ZERO
+    }
+
+    #[inline]
+    pub fn heap_size(&self) -> usize {
+        match &self.0 {
+            Repr::Small { .. } => 0,
+            Repr::Big(big) => 96 + big.0.bits() as usize / 8,
+        }
+    }
+
+    /// The double nearest to `self / divisor`, or an infinity if no double is that large.
+    pub fn divided_by(&self, divisor: u64) -> f64 {
+        const EXACT: u128 = 1 << f64::MANTISSA_DIGITS;
+        if let Some((mantissa, scale @ ..=15)) = self.small() {
+            let denominator = u128::from(divisor) * 10u128.pow(scale);
+            if mantissa.unsigned_abs() <= EXACT && denominator <= EXACT {
+                return mantissa as i64 as f64 / denominator as u64 as f64;
+            }
+        }
+        // A tie between two doubles has at most `-exponent + 54` decimal places, so this many
+        // digits, and one to show any remainder, round as the true quotient does.
+        let (mantissa, scale) = self.big();
+        let extra = 3 * scale + 120;
+        let widened = mantissa * ten_to(extra);
+        let inexact = u8::from(&widened % divisor != BigInt::ZERO);
+        let text = format!("{}{inexact}e-{}", widened / divisor, scale + extra + 1);
+        text.parse().expect("digits and an exponent make a double")
+    }
+
+    /// Calls `with` on the sign, the digits without trailing zeros, and how many of those stand
+    /// before the point (which may be fewer than none or more than all). Zero has no digits.
+    #[inline]
+    fn digits<T>(&self, with: impl FnOnce(bool, &[u8], isize) -> T) -> T {
+        let (mut buffer, big) = (itoa::Buffer::new(), self.small().is_none().then(|| self.big()));
+        let big = big.map(|(mantissa, scale)| (mantissa.to_string(), scale));
+        let (text, scale) = match (&big, self.small().unwrap_or_default()) {
+            (Some((text, scale)), _) => (text.as_str(), *scale),
+            (None, (mantissa, scale)) => match i64::try_from(mantissa) {
+                Ok(mantissa) => (buffer.format(mantissa), scale),
+                Err(_) => (buffer.format(mantissa), scale),
+            },
+        };
+        let negative = text.starts_with('-');
+        let digits = &text.as_bytes()[usize::from(negative)..];
+        let zeros = digits.iter().rev().take_while(|&&digit| digit == b'0').count();
+        with(negative, &digits[..digits.len() - zeros], digits.len() as isize - scale as isize)
+    }
+
+    /// Appends the number with no exponent and no trailing zeros.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.digits(|negative, digits, whole| {
+            if digits.is_empty() {
+                return out.push(b'0');
+            }
+            out.reserve(digits.len() + 3);
+            if negative {
+                out.push(b'-');
+            }
+            if whole <= 0 {
+                out.extend_from_slice(b"0.");
+                out.resize(out.len() + whole.unsigned_abs(), b'0');
+            }
+            for (place, &digit) in (0..).zip(digits) {
+                if place == whole && whole > 0 {
+                    out.push(b'.');
+                }
+                out.push(digit);
+            }
+            for _ in digits.len() as isize..whole {
+                out.push(b'0');
+            }
+        });
+    }
+}
+
+fn ten_to(power: u32) -> BigInt {
+    BigInt::from(10).pow(power)
+}
+
+impl Default for Decimal {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+impl From<u64> for Decimal {
+    fn from(number: u64) -> Self {
+        Self::new(number.into(), 0)
+    }
+}
+
+impl AddAssign<&Self> for Decimal {
+    #[inline]
+    fn add_assign(&mut self, other: &Self) {
+        *self = match self.aligned(other) {
+            Some((a, b, scale)) => Self::new(a + b, scale),
+            None => {
+                let (a, b, scale) = self.aligned_big(other);
+                Self::from_big(a + b, scale)
+            }
+        };
+    }
+}
+
+impl Mul for &Decimal {
+    type Output = Decimal;
+
+    #[inline]
+    fn mul(self, other: Self) -> Decimal {
+        if let (Some((a, a_scale)), Some((b, b_scale))) = (self.small(), other.small())
+            && let Some(product) = a.checked_mul(b)
+        {
+            return Decimal::new(product, a_scale + b_scale);
+        }
+        let ((a, a_scale), (b, b_scale)) = (self.big(), other.big());
+        Decimal::from_big(a * b, a_scale + b_scale)
+    }
+}
+
+impl Ord for Decimal {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match self.aligned(other) {
+            Some((a, b, _)) => a.cmp(&b),
+            None => {
+                let (a, b, _) = self.aligned_big(other);
+                a.cmp(&b)
+            }
+        }
+    }
+}
+
+impl PartialOrd for Decimal {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Decimal {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Decimal {}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = vec![];
+        self.write(&mut text);
+        formatter.pad(&String::from_utf8_lossy(&text))
+    }
+}
+
+impl fmt::Debug for Decimal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

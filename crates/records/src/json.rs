@@ -1,0 +1,345 @@
+//! Just enough JSON: a validating scanner that leaves values in place, and string escapes.
+//!
+//! JSON crates insist on valid UTF-8, whereas here text is bytes. As in Python, `\udc80` to
+//! `\udcff` stand for the invalid bytes 0x80 to 0xff.
+
+use std::ops::Range;
+
+use anyhow::{Error, Result, anyhow, bail};
+
+use crate::excerpt;
+
+pub const MOST_DEPTH: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// A string with no backslash in it.
+    Plain,
+    /// A string that needs [`unescape`].
+    Escaped,
+    Null,
+    /// A number, `true` or `false`.
+    Scalar,
+    /// An array or an object.
+    Nested,
+}
+
+/// Where a value is. The range of a string leaves out its quotes.
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub range: Range<usize>,
+}
+
+impl Token {
+    /// The token's text, unescaped into `scratch` if need be.
+    #[inline]
+    pub fn text<'a>(&self, json: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+        let written = &json[self.range.clone()];
+        if self.kind != Kind::Escaped {
+            return written;
+        }
+        scratch.clear();
+        unescape(written, scratch);
+        scratch
+    }
+}
+
+/// Reads JSON that ends at a line break or at the end of the text.
+pub struct Scanner<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a [u8], at: usize) -> Self {
+        Self { text, at }
+    }
+
+    /// Skips spaces and returns the next byte, or LF at the end of the text.
+    #[inline(always)]
+    pub fn peek(&mut self) -> u8 {
+        loop {
+            match self.byte() {
+                b' ' | b'\t' => self.at += 1,
+                byte => return byte,
+            }
+        }
+    }
+
+    /// Checks that nothing is left on the line, and returns where it ends.
+    #[inline]
+    pub fn finish(&mut self) -> Result<usize> {
+        if self.peek() == b'\n' { Ok(self.at) } else { Err(self.expected("the end of the line")) }
+    }
+
+    /// Reads an array or object, calling `each` on every member with its name, if it has one.
+    #[inline(always)]
+    pub fn members(&mut self, each: impl FnMut(Option<Token>, Token)) -> Result<()> {
+        self.members_at(1, each)
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self) -> Result<Token> {
+        self.value_at(0)
+    }
+
+    #[inline(always)]
+    fn byte(&self) -> u8 {
+        self.text.get(self.at).copied().unwrap_or(b'\n')
+    }
+
+    #[inline(always)]
+    fn members_at(
+        &mut self,
+        depth: usize,
+        mut each: impl FnMut(Option<Token>, Token),
+    ) -> Result<()> {
+        let close = match self.peek() {
+            b'[' => b']',
+            b'{' => b'}',
+            _ => return Err(self.expected("JSON Lines: an array or an object")),
+        };
+        self.at += 1;
+        while self.peek() != close {
+            let name = if close == b'}' { Some(self.name()?) } else { None };
+            each(name, self.value_at(depth)?);
+            match self.peek() {
+                b',' => self.at += 1,
+                byte if byte == close => break,
+                _ => return Err(self.expected("a comma or a closing bracket")),
+            }
+            if self.peek() == close {
+                return Err(self.expected("a value after the comma"));
+            }
+        }
+        self.at += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn name(&mut self) -> Result<Token> {
+        if self.byte() != b'"' {
+            return Err(self.expected("a name in double quotes"));
+        }
+        let name = self.string()?;
+        if self.peek() != b':' {
+            return Err(self.expected("a colon"));
+        }
+        self.at += 1;
+        Ok(name)
+    }
+
+    #[inline(always)]
+    fn value_at(&mut self, depth: usize) -> Result<Token> {
+        let first = self.peek();
+        let start = self.at;
+        let kind = match first {
+            b'"' => return self.string(),
+            b'-' | b'0'..=b'9' => self.number()?,
+            b'[' | b'{' => self.nested(depth + 1)?,
+            _ => self.literal()?,
+        };
+        Ok(Token { kind, range: start..self.at })
+    }
+
+    #[inline(never)]
+    fn nested(&mut self, depth: usize) -> Result<Kind> {
+        if depth > MOST_DEPTH {
+            bail!("JSON is nested deeper than the limit of {MOST_DEPTH}");
+        }
+        self.members_at(depth, |_, _| ()).map(|()| Kind::Nested)
+    }
+
+    fn literal(&mut self) -> Result<Kind> {
+        // Python writes the last two, though JSON has no such values.
+        let words = ["null", "true", "false", "NaN", "Infinity"];
+        let word = words.into_iter().find(|word| self.text[self.at..].starts_with(word.as_bytes()));
+        let word = word.ok_or_else(|| self.expected("a value"))?;
+        self.at += word.len();
+        Ok(if word == "null" { Kind::Null } else { Kind::Scalar })
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> Result<Kind> {
+        self.at += usize::from(self.byte() == b'-');
+        if self.byte() == b'I' {
+            return self.literal();
+        }
+        self.digits()?;
+        if self.byte() == b'.' {
+            self.at += 1;
+            self.digits()?;
+        }
+        if self.byte() | 0x20 == b'e' {
+            self.at += 1;
+            self.at += usize::from(matches!(self.byte(), b'+' | b'-'));
+            self.digits()?;
+        }
+        Ok(Kind::Scalar)
+    }
+
+    #[inline(always)]
+    fn digits(&mut self) -> Result<()> {
+        let start = self.at;
+        self.skip_until(|bytes| {
+            let values = bytes ^ repeat(b'0');
+            ((values & repeat(0x7f)) + repeat(0x76)) | values
+        });
+        if self.at > start { Ok(()) } else { Err(self.expected("a digit")) }
+    }
+
+    #[inline(always)]
+    fn string(&mut self) -> Result<Token> {
+        let start = self.at + 1;
+        let mut kind = Kind::Plain;
+        self.at = start;
+        loop {
+            self.skip_until(|bytes| equal(bytes, b'"') | equal(bytes, b'\\') | equal(bytes, b'\n'));
+            match self.byte() {
+                b'"' => break,
+                b'\\' => self.escape()?,
+                _ => return Err(self.expected("a closing quote")),
+            }
+            kind = Kind::Escaped;
+        }
+        self.at += 1;
+        Ok(Token { kind, range: start..self.at - 1 })
+    }
+
+    fn escape(&mut self) -> Result<()> {
+        self.at += match &self.text[self.at + 1..] {
+            [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+            _ if code_unit(&self.text[self.at..]).is_some() => 6,
+            _ => return Err(self.expected("a valid escape")),
+        };
+        Ok(())
+    }
+
+    /// Advances, eight bytes at a time, to the first whose top bit `stops` sets. It must stop at LF.
+    #[inline(always)]
+    fn skip_until(&mut self, stops: impl Fn(u64) -> u64) {
+        loop {
+            let rest = &self.text[self.at..];
+            let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
+                std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n'))
+            });
+            let found = stops(u64::from_le_bytes(bytes)) & repeat(0x80);
+            if found != 0 {
+                self.at += found.trailing_zeros() as usize / 8;
+                return;
+            }
+            self.at += 8;
+        }
+    }
+
+    #[cold]
+    fn expected(&self, what: &str) -> Error {
+        let rest = &self.text[self.at..];
+        match &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())] {
+            [] => anyhow!("broken JSON: expected {what}, but the line ends"),
+            rest => anyhow!("broken JSON: expected {what} at {}", excerpt(rest)),
+        }
+    }
+}
+
+const fn repeat(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Sets the top bit of the first byte that equals `byte`, and perhaps of later ones.
+#[inline(always)]
+fn equal(bytes: u64, byte: u8) -> u64 {
+    let difference = bytes ^ repeat(byte);
+    difference.wrapping_sub(repeat(1)) & !difference
+}
+
+/// The value of the `\uXXXX` that `text` starts with.
+fn code_unit(text: &[u8]) -> Option<u32> {
+    let digits = text.strip_prefix(b"\\u")?.get(..4)?;
+    digits.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
+}
+
+/// Appends the text of a string that the scanner has accepted.
+pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
+    while let Some(backslash) = memchr::memchr(b'\\', text) {
+        out.extend_from_slice(&text[..backslash]);
+        text = &text[backslash..];
+        let Some(mut code) = code_unit(text) else {
+            out.push(match text[1] {
+                b'b' => 0x08,
+                b'f' => 0x0c,
+                b'n' => b'\n',
+                b'r' => b'\r',
+                b't' => b'\t',
+                itself => itself,
+            });
+            text = &text[2..];
+            continue;
+        };
+        text = &text[6..];
+        if let (0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) = (code, code_unit(text)) {
+            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+            text = &text[6..];
+        }
+        match (char::from_u32(code), code) {
+            (Some(character), _) => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            (None, 0xdc80..0xdd00) => out.push(code as u8),
+            // Any other lone surrogate keeps bytes of its own, so distinct keys stay distinct.
+            _ => out.extend([0xed, 0x80 | (code >> 6) as u8 & 0x3f, 0x80 | code as u8 & 0x3f]),
+        }
+    }
+    out.extend_from_slice(text);
+}
+
+/// Appends `text` as a JSON string. With `ascii`, it is escaped as Python's `json.dumps` does.
+#[inline]
+pub fn write_string(text: &[u8], ascii: bool, out: &mut Vec<u8>) {
+    let is_special =
+        |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\') | (ascii & (byte >= 0x7f));
+    out.push(b'"');
+    if !text.iter().fold(false, |found, &byte| found | is_special(byte)) {
+        out.extend_from_slice(text);
+    } else {
+        let mut rest = text;
+        while let Some(special) = rest.iter().position(|&byte| is_special(byte)) {
+            out.extend_from_slice(&rest[..special]);
+            rest = &rest[special + write_escape(&rest[special..], out)..];
+        }
+        out.extend_from_slice(rest);
+    }
+    out.push(b'"');
+}
+
+/// Appends a JSON value as it is written, but with no tab and, with `ascii`, only ASCII.
+pub fn write_value(mut json: &[u8], ascii: bool, out: &mut Vec<u8>) {
+    let (mut in_string, mut escaped) = (false, false);
+    while let Some(&byte) = json.first() {
+        let mut len = 1;
+        match byte {
+            b'\t' if !in_string => out.push(b' '),
+            _ if byte == b'\t' || ascii && byte >= 0x7f => len = write_escape(json, out),
+            _ => out.push(byte),
+        }
+        in_string ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        json = &json[len..];
+    }
+}
+
+/// Escapes the character or invalid byte that `text` starts with, and returns its length.
+fn write_escape(text: &[u8], out: &mut Vec<u8>) -> usize {
+    let mut write_unit = |unit: u16| {
+        out.extend_from_slice(b"\\u");
+        out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]));
+    };
+    let (Some(character), len) = bstr::decode_utf8(text) else {
+        write_unit(0xdc00 + u16::from(text[0]));
+        return 1;
+    };
+    match b"\"\\\x08\x0c\n\r\t".iter().position(|&short| short == text[0]) {
+        Some(index) => out.extend([b'\\', b"\"\\bfnrt"[index]]),
+        None => character.encode_utf16(&mut [0; 2]).iter().copied().for_each(write_unit),
+    }
+    len
+}

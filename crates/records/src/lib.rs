@@ -1,0 +1,43 @@
+//! Reads users' files: bytes into lines, words, rows and exact numbers.
+//!
+//! Nothing here knows of MapReduce.
+
+pub mod decimal;
+pub mod json;
+pub mod pattern;
+pub mod rows;
+pub mod scan;
+mod span;
+pub mod text;
+pub mod words;
+
+pub use span::Span;
+
+use bstr::ByteSlice;
+
+/// Where a buffer may be divided between two threads without changing what is read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cut {
+    /// The first part ends here.
+    pub end: usize,
+    /// The second part starts here, which is before `end` if it needs some context.
+    pub resume: usize,
+}
+
+impl Cut {
+    pub fn at(end: usize) -> Self {
+        Self { end, resume: end }
+    }
+
+    pub fn after_last_line(text: &[u8]) -> Option<Self> {
+        memchr::memrchr(b'\n', text).map(|newline| Self::at(newline + 1))
+    }
+}
+
+/// The start of `text` in quotes, safe to put in a one-line message.
+pub fn excerpt(text: &[u8]) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, ..)) => format!("{:?}...", text[..end].as_bstr()),
+        None => format!("{:?}", text.as_bstr()),
+    }
+}

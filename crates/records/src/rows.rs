@@ -1,0 +1,16 @@
+//! Rows of fields: CSV, TSV, JSON Lines, words, or a regex's groups.
+//!
+//! A [`Schema`] is what the user asked for. With the start of a file it gives that file's
+//! [`Layout`], which turns blocks of the file into [`Row`]s.
+
+mod delimited;
+mod header;
+mod json_lines;
+mod layout;
+mod row;
+mod schema;
+
+pub use delimited::UnclosedQuote;
+pub use layout::Layout;
+pub use row::Row;
+pub use schema::{Format, FormatOptions, Schema};

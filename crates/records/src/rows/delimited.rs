@@ -1,0 +1,130 @@
+//! Splits separated fields. A quote is special only at the start of a field, as in Python's csv.
+
+use std::fmt;
+use std::ops::Range;
+
+use anyhow::{Result, anyhow};
+
+use super::row::{Cell, Kind};
+use crate::Cut;
+use crate::scan::{AnyOf, Positions};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Dialect {
+    pub delimiter: u8,
+    pub quoting: bool,
+}
+
+/// The text ended inside a quoted field.
+#[derive(Debug)]
+pub struct UnclosedQuote;
+
+impl fmt::Display for UnclosedQuote {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a quote opens here and never closes")
+    }
+}
+
+impl std::error::Error for UnclosedQuote {}
+
+pub(super) struct Splitter<'a> {
+    text: &'a [u8],
+    delimiter: u8,
+    marks: Positions<'a, AnyOf<3>>,
+    /// Where the next row starts.
+    pub at: usize,
+}
+
+impl<'a> Splitter<'a> {
+    /// `text` ends with a line break.
+    pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
+        let quote = if dialect.quoting { b'"' } else { b'\n' };
+        let marks = Positions::new(text, AnyOf([b'\n', quote, dialect.delimiter]));
+        Self { text, delimiter: dialect.delimiter, marks, at: 0 }
+    }
+
+    /// The end of the last whole row, in text that may go on.
+    pub fn cut(text: &'a [u8], dialect: Dialect) -> Option<Cut> {
+        let lines = Cut::after_last_line(text)?;
+        let text = &text[..lines.end];
+        if !dialect.quoting || memchr::memchr(b'"', text).is_none() {
+            return Some(lines);
+        }
+        // Only the ends of rows matter here, so delimiters go unmarked.
+        let marks = Positions::new(text, AnyOf([b'\n', b'"', b'"']));
+        let mut rows = Self { text, delimiter: dialect.delimiter, marks, at: 0 };
+        loop {
+            let start = rows.at;
+            match rows.split_row(|_| ()) {
+                None => return Some(lines),
+                Some(Err(error)) if error.is::<UnclosedQuote>() => {
+                    return (start > 0).then_some(Cut::at(start));
+                }
+                Some(_) => (),
+            }
+        }
+    }
+
+    /// Calls `each` on the next row's cells and returns the row's place. After a broken quote,
+    /// reading goes on from the line after the one where the row began.
+    #[inline(always)]
+    pub fn split_row(&mut self, mut each: impl FnMut(Cell)) -> Option<Result<Range<usize>>> {
+        let start = self.at;
+        let (mut field, mut quoted) = (start, None);
+        loop {
+            let mark = self.marks.next()?;
+            let byte = self.text[mark];
+            if byte == b'"' {
+                if mark == start || self.text[mark - 1] == self.delimiter {
+                    match self.close_quote(mark) {
+                        Ok(cell) => quoted = Some(cell),
+                        Err(error) => return Some(Err(error)),
+                    }
+                }
+                continue;
+            }
+            each(quoted.take().unwrap_or(Cell::new(Kind::Verbatim, field..mark)));
+            field = mark + 1;
+            if byte == b'\n' {
+                self.at = field;
+                return Some(Ok(start..mark));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn close_quote(&mut self, open: usize) -> Result<Cell> {
+        let mut kind = Kind::Verbatim;
+        while let Some(mark) = self.marks.next() {
+            if self.text[mark] != b'"' {
+                continue;
+            }
+            let next = self.text[mark + 1];
+            if next == self.delimiter || next == b'\n' {
+                return Ok(Cell::new(kind, open + 1..mark));
+            } else if next != b'"' {
+                self.skip_line();
+                return Err(anyhow!("a quoted field goes on after its closing quote"));
+            }
+            kind = Kind::Doubled;
+            self.marks.next();
+        }
+        self.skip_line();
+        Err(UnclosedQuote.into())
+    }
+
+    #[cold]
+    fn skip_line(&mut self) {
+        self.at += memchr::memchr(b'\n', &self.text[self.at..]).map_or(0, |end| end + 1);
+        self.marks.seek(self.at);
+    }
+}
+
+/// Appends the text of a [`Kind::Doubled`] cell.
+pub(super) fn undouble(mut text: &[u8], out: &mut Vec<u8>) {
+    while let Some(quote) = memchr::memchr(b'"', text) {
+        out.extend_from_slice(&text[..=quote]);
+        text = &text[quote + 2..];
+    }
+    out.extend_from_slice(text);
+}

@@ -1,0 +1,352 @@
+use anyhow::{Result, anyhow, bail, ensure};
+use bstr::ByteSlice;
+
+use super::delimited::{self, Dialect, Splitter};
+use super::row::{Cell, Kind, Row};
+use super::schema::{Format, Schema, position, same_name};
+use super::{header, json_lines};
+use crate::pattern::Pattern;
+use crate::words::Words;
+use crate::{Cut, text};
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+enum Syntax<'a> {
+    Delimited { dialect: Dialect, width: usize },
+    Json,
+    Words,
+    Regex(&'a Pattern),
+}
+
+/// How one file holds the fields of a schema.
+pub struct Layout<'a> {
+    pub(super) schema: &'a Schema,
+    syntax: Syntax<'a>,
+    /// For each field, its index among a row's cells.
+    pub(super) picks: Vec<usize>,
+    /// The header as written, which comes again where files were joined with `cat`.
+    header: Option<Vec<u8>>,
+    /// The length of the header and all above it.
+    preamble: usize,
+    /// The length of the text that settled this layout.
+    evidence: usize,
+}
+
+impl<'a> Layout<'a> {
+    /// Reads `head`, the first whole lines of the file called `name`. `None` if it has no rows.
+    pub fn new(schema: &'a Schema, name: &str, head: &[u8]) -> Result<Option<Self>> {
+        let Some(&first) = head.trim_ascii_start().first() else { return Ok(None) };
+        let by_extension = || match text::extension(name).as_str() {
+            "csv" => Some(Format::Csv),
+            "tsv" | "tab" => Some(Format::Tsv),
+            "jsonl" | "ndjson" | "json" => Some(Format::Jsonl),
+            _ => (schema.fixed_shape && matches!(first, b'[' | b'{')).then_some(Format::Jsonl),
+        };
+        let format = schema.options.format.or_else(by_extension).or(schema.usual_format);
+        let supplied = schema.options.header_line.as_ref().map(|line| format!("{line}\n"));
+        let head = supplied.as_ref().map_or(head, |line| line.as_bytes());
+        let (syntax, columns, line) = match (&schema.pattern, format) {
+            (Some(pattern), _) => (Syntax::Regex(pattern), pattern.group_names(), first_line(head)),
+            (None, Some(Format::Jsonl)) => return Self::json(schema, head).map(Some),
+            (None, Some(Format::Words)) => {
+                let (line, mut columns) = (first_line(head), vec![]);
+                let add = |word: crate::words::Word| columns.push(word.to_str_lossy().into_owned());
+                Words::default().split(&head[line.clone()], add);
+                (Syntax::Words, columns, line)
+            }
+            (None, _) => {
+                let Some(mut row) = header::find(schema, format, head)? else { return Ok(None) };
+                if schema.fixed_shape {
+                    row.cells = numbers(schema.fields.len());
+                }
+                (
+                    Syntax::Delimited { dialect: row.dialect, width: row.cells.len() },
+                    row.cells,
+                    row.line,
+                )
+            }
+        };
+        let is_regex = schema.pattern.is_some();
+        let has_header = if is_regex { schema.options.header } else { schema.expects_header() };
+        let columns = if has_header || is_regex { columns } else { numbers(columns.len()) };
+        let is_ragged = matches!(syntax, Syntax::Words) && !has_header;
+        let mut picks = vec![];
+        for field in &schema.fields {
+            let unchecked = position(field).filter(|_| is_ragged);
+            picks.push(unchecked.map_or_else(|| pick(field, &columns), Ok)?);
+        }
+        pick_others(schema, &columns, &mut picks)?;
+        let header = has_header.then(|| head[line.clone()].to_vec());
+        let preamble = if has_header && supplied.is_none() { line.end + 1 } else { 0 };
+        Ok(Some(Self { schema, syntax, picks, header, preamble, evidence: line.end + 1 }))
+    }
+
+    fn json(schema: &'a Schema, head: &[u8]) -> Result<Self> {
+        let names = json_lines::member_names(head)?;
+        let is_other = |name: &&String| !schema.fields.iter().any(|field| same_name(field, name));
+        let others = schema.others.as_ref().map_or(0, |others| {
+            others.get_or_init(|| names.iter().filter(is_other).cloned().collect()).len()
+        });
+        _ = schema.first_json_names.set(names);
+        let picks = (0..schema.fields.len() + others).collect();
+        Ok(Self { schema, syntax: Syntax::Json, picks, header: None, preamble: 0, evidence: 0 })
+    }
+
+    /// How many bytes at the start of the file are not rows.
+    pub fn preamble(&self) -> usize {
+        self.preamble
+    }
+
+    /// How many bytes at the start of the file are enough to find the same layout again.
+    pub fn evidence(&self) -> usize {
+        self.evidence
+    }
+
+    /// Whether a later part of the file cannot be read without its start.
+    pub fn needs_head(schema: &'a Schema, name: &str) -> bool {
+        let options = &schema.options;
+        let json =
+            Self::new(schema, name, b"{}\n").is_ok_and(|it| it.is_some_and(|it| it.is_json()));
+        let wanted =
+            if schema.pattern.is_some() { options.header } else { schema.expects_header() };
+        wanted && !json && options.header_line.is_none()
+    }
+
+    pub(super) fn is_json(&self) -> bool {
+        matches!(self.syntax, Syntax::Json)
+    }
+
+    /// The end of the last whole row, in text that starts at a row and may go on.
+    pub fn cut(&self, text: &[u8]) -> Option<Cut> {
+        match self.syntax {
+            Syntax::Delimited { dialect, .. } => Splitter::cut(text, dialect),
+            _ => Cut::after_last_line(text),
+        }
+    }
+
+    /// Whether a quoted field in these lines holds a line break.
+    pub fn has_multiline_rows(&self, text: &[u8]) -> bool {
+        let Syntax::Delimited { dialect, .. } = self.syntax else { return false };
+        let mut splitter = Splitter::new(text, dialect);
+        std::iter::from_fn(|| splitter.split_row(|_| ()))
+            .any(|line| line.ok().is_none_or(|line| text[line].contains(&b'\n')))
+    }
+
+    /// Calls `each` with the offset of every record in `text`, and its row or what is wrong with it.
+    #[inline]
+    pub fn rows(
+        &self,
+        text: &[u8],
+        mut each: impl FnMut(usize, Result<&Row>) -> Result<()>,
+    ) -> Result<()> {
+        let each = &mut each;
+        match self.syntax {
+            Syntax::Delimited { dialect, width } => self.delimited_rows(text, dialect, width, each),
+            Syntax::Json => self.json_rows(text, each),
+            Syntax::Words => {
+                let (words, needed) =
+                    (Words::default(), self.picks.iter().max().map_or(0, |last| last + 1));
+                self.line_rows(text, each, &mut |start, line, cells| {
+                    words.ranges(line, |word| {
+                        cells.push(Cell::new(Kind::Verbatim, start + word.start..start + word.end));
+                    });
+                    let too_many = self.schema.others.is_some() && cells.len() > needed;
+                    ensure!(
+                        cells.len() >= needed && !too_many,
+                        "expected {needed} fields, found {}",
+                        cells.len()
+                    );
+                    Ok(())
+                })
+            }
+            Syntax::Regex(pattern) => {
+                let (mut matcher, groups) = (pattern.matcher(), pattern.group_names().len());
+                self.line_rows(text, each, &mut |start, line, cells| {
+                    ensure!(
+                        matcher.matches(line),
+                        "--regex does not match {}",
+                        crate::excerpt(line)
+                    );
+                    cells.extend((1..=groups).map(|number| {
+                        let place =
+                            |group: std::ops::Range<usize>| start + group.start..start + group.end;
+                        matcher.group(number).map_or(Cell::default(), |group| {
+                            Cell::new(Kind::Verbatim, place(group))
+                        })
+                    }));
+                    Ok(())
+                })
+            }
+        }
+    }
+
+    #[inline]
+    fn delimited_rows(
+        &self,
+        text: &[u8],
+        dialect: Dialect,
+        width: usize,
+        each: &mut impl FnMut(usize, Result<&Row>) -> Result<()>,
+    ) -> Result<()> {
+        let mut splitter = Splitter::new(text, dialect);
+        let (mut cells, mut scratch) = (vec![Cell::default(); width], vec![]);
+        loop {
+            let (start, mut count, mut doubled) = (splitter.at, 0, false);
+            let line = splitter.split_row(|cell| {
+                if let Some(slot) = cells.get_mut(count) {
+                    *slot = cell;
+                }
+                count += 1;
+                doubled |= cell.kind == Kind::Doubled;
+            });
+            let line = match line {
+                Some(Ok(line)) => line,
+                Some(Err(error)) => {
+                    each(start, Err(error))?;
+                    continue;
+                }
+                None => return Ok(()),
+            };
+            let is_filler = |&byte: &u8| byte == dialect.delimiter || byte == b' ' || byte == b'\t';
+            let is_empty =
+                |&byte: &u8| is_filler(&byte) || byte == b'"' && dialect.quoting && !doubled;
+            if text[line.clone()].iter().all(is_empty) || self.is_header(&text[line.clone()]) {
+                continue;
+            }
+            if count != width {
+                each(start, Err(anyhow!("expected {width} fields, found {count}")))?;
+                continue;
+            }
+            scratch.clear();
+            for &pick in self.picks.iter().filter(|_| doubled) {
+                if cells[pick].kind == Kind::Doubled {
+                    let from = scratch.len();
+                    delimited::undouble(&text[cells[pick].range()], &mut scratch);
+                    cells[pick] = Cell::new(Kind::Unescaped, from..scratch.len());
+                }
+            }
+            each(
+                start,
+                Ok(&Row { layout: self, block: text, line, cells: &cells, scratch: &scratch }),
+            )?;
+        }
+    }
+
+    fn json_rows(
+        &self,
+        text: &[u8],
+        each: &mut dyn FnMut(usize, Result<&Row>) -> Result<()>,
+    ) -> Result<()> {
+        let mut picker = json_lines::Picker::new(self.schema);
+        let (mut cells, mut scratch) = (vec![Cell::default(); self.picks.len()], vec![]);
+        let mut start = 0;
+        while start < text.len() {
+            // Files joined with `cat` bring their BOMs along.
+            start += if text[start..].starts_with(BOM) { BOM.len() } else { 0 };
+            scratch.clear();
+            match picker.pick(text, start, &mut cells, &mut scratch) {
+                Ok(end) => {
+                    let row = Row {
+                        layout: self,
+                        block: text,
+                        line: start..end,
+                        cells: &cells,
+                        scratch: &scratch,
+                    };
+                    each(start, Ok(&row))?;
+                    start = end + 1;
+                }
+                Err(error) => {
+                    let line = text[start..].lines_with_terminator().next().unwrap_or_default();
+                    if !line.trim_ascii().is_empty() {
+                        each(start, Err(error))?;
+                    }
+                    start += line.len();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn line_rows(
+        &self,
+        text: &[u8],
+        each: &mut dyn FnMut(usize, Result<&Row>) -> Result<()>,
+        split: &mut SplitLine,
+    ) -> Result<()> {
+        let mut cells = vec![];
+        for line in text::lines(text) {
+            let (start, bytes) = (line.start, &text[line.clone()]);
+            if !bytes.trim_ascii_start().is_empty() && !self.is_header(bytes) {
+                cells.clear();
+                match split(start, bytes, &mut cells) {
+                    Ok(()) => each(
+                        start,
+                        Ok(&Row { layout: self, block: text, line, cells: &cells, scratch: &[] }),
+                    )?,
+                    Err(error) => each(start, Err(error))?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_header(&self, line: &[u8]) -> bool {
+        self.header.as_ref().is_some_and(|header| {
+            let line =
+                if line[0] == BOM[0] { line.strip_prefix(BOM).unwrap_or(line) } else { line };
+            line.first() == header.first() && line == header
+        })
+    }
+}
+
+/// Finds the cells of a line, which starts at the given offset.
+type SplitLine<'a> = dyn FnMut(usize, &[u8], &mut Vec<Cell>) -> Result<()> + 'a;
+
+fn first_line(head: &[u8]) -> std::ops::Range<usize> {
+    text::lines(head).find(|line| !head[line.clone()].trim_ascii().is_empty()).unwrap_or_default()
+}
+
+fn numbers(count: usize) -> Vec<String> {
+    (1..=count).map(|number| number.to_string()).collect()
+}
+
+/// A number within the row is a position. Of names, an exact one beats one in another case.
+fn pick(field: &str, columns: &[String]) -> Result<usize> {
+    if let Some(index) = position(field).filter(|&index| index < columns.len()) {
+        return Ok(index);
+    }
+    let mut found: Vec<_> =
+        (0..columns.len()).filter(|&at| same_name(&columns[at], field)).collect();
+    if found.iter().any(|&at| columns[at] == field) {
+        found.retain(|&at| columns[at] == field);
+    }
+    match found[..] {
+        [index] => Ok(index),
+        [] => bail!("no column {field:?}; the columns are {}", columns.join(", ")),
+        _ => {
+            bail!("{} columns are called {field:?}; pass --header and give its number", found.len())
+        }
+    }
+}
+
+/// Adds the columns that no field names, lined up with those of the other files.
+fn pick_others(schema: &Schema, columns: &[String], picks: &mut Vec<usize>) -> Result<()> {
+    let Some(others) = &schema.others else { return Ok(()) };
+    let mut left: Vec<_> = (0..columns.len()).filter(|index| !picks.contains(index)).collect();
+    let here: Vec<_> = left.iter().map(|&index| columns[index].clone()).collect();
+    let others = others.get_or_init(|| here.clone());
+    let differ = || {
+        anyhow!(
+            "its other columns ({}) are not the first file's ({})",
+            here.join(", "),
+            others.join(", ")
+        )
+    };
+    for name in others {
+        let found = left.iter().position(|&index| same_name(&columns[index], name));
+        picks.push(left.remove(found.ok_or_else(differ)?));
+    }
+    if left.is_empty() { Ok(()) } else { Err(differ()) }
+}

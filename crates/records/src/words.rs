@@ -1,0 +1,195 @@
+//! Word splitting, for every job that reads text.
+
+mod lowercase;
+mod runs;
+mod segments;
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use foldhash::HashSet;
+
+use crate::{Cut, Span, scan, text};
+use runs::{Letters, NotSpace, Starts, runs};
+
+/// What a word is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Mode {
+    /// What lies between white space, as in Python's str.split()
+    #[default]
+    Space,
+    /// A run of Unicode letters and their marks
+    Letters,
+    /// A word by the Unicode rules (UAX #29): keeps don't and 3.14 whole
+    Unicode,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct WordOptions {
+    /// What a word is [default: space]
+    #[arg(long, value_enum, value_name = "MODE")]
+    pub words: Option<Mode>,
+    /// Put words in lower case
+    #[arg(long)]
+    pub lowercase: bool,
+    /// Leave out the words in this UTF-8 file
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub stopwords: Option<PathBuf>,
+    /// Take each N neighbouring words of a line as one
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub ngram: Option<u8>,
+}
+
+/// A word, or several joined by spaces. It holds no other ASCII white space or separator.
+#[derive(Clone, Copy)]
+pub struct Word<'a>(Span<'a>);
+
+impl<'a> Word<'a> {
+    #[inline]
+    pub fn span(self) -> Span<'a> {
+        self.0
+    }
+}
+
+impl Deref for Word<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Splits text into words. The default splits on white space and changes nothing.
+#[derive(Default)]
+pub struct Words {
+    mode: Mode,
+    lowercase: bool,
+    stopwords: HashSet<Box<[u8]>>,
+    /// How many earlier words join each word: an n-gram's n, less one.
+    context: usize,
+}
+
+impl Words {
+    pub fn new(options: &WordOptions) -> Result<Self> {
+        let (mode, lowercase) = (options.words.unwrap_or_default(), options.lowercase);
+        let plain = Self { mode, lowercase, ..Self::default() };
+        let mut stopwords = HashSet::default();
+        if let Some(path) = &options.stopwords {
+            let list =
+                read_list(path).with_context(|| format!("--stopwords {}", path.display()))?;
+            plain.split(list.as_bytes(), |word| _ = stopwords.insert(Box::from(&*word)));
+        }
+        Ok(Self { stopwords, context: options.ngram.map_or(0, |n| usize::from(n) - 1), ..plain })
+    }
+
+    #[inline]
+    pub fn split(&self, text: &[u8], mut each: impl FnMut(Word)) {
+        if self.mode == Mode::Space && self.keeps_every_word() && !self.lowercase {
+            for range in runs(text, NotSpace) {
+                each(Word(Span::within(text, range)));
+            }
+        } else if self.context == 0 {
+            self.single_words(text, |word, _| each(Word(word)));
+        } else {
+            self.ngrams(text, &mut each);
+        }
+    }
+
+    pub fn count(&self, text: &[u8]) -> usize {
+        if self.mode == Mode::Space && self.keeps_every_word() {
+            return scan::count(text, Starts::of(NotSpace));
+        }
+        let mut count = 0;
+        self.split(text, |_| count += 1);
+        count
+    }
+
+    /// Where text that may go on can be divided, even in the middle of a line.
+    pub fn cut(&self, text: &[u8]) -> Option<Cut> {
+        Cut::after_last_line(text).or_else(|| self.cut_inside_line(text))
+    }
+
+    fn cut_inside_line(&self, text: &[u8]) -> Option<Cut> {
+        // The last character may be incomplete, and a word that ends near it may yet go on.
+        let mut end = text.len().checked_sub(4)?;
+        end -= text[..=end].iter().rev().take(4).position(|byte| byte & 0xc0 != 0x80).unwrap_or(0);
+        self.ranges(text, |word| {
+            if word.end + 16 > text.len() {
+                end = end.min(word.start);
+            }
+        });
+        let mut starts = vec![];
+        if self.context > 0 {
+            self.single_words(&text[..end], |_, range| starts.push(range.start));
+        }
+        let resume = starts.get(starts.len().saturating_sub(self.context)).map_or(end, |&at| at);
+        (resume > 0).then_some(Cut { end, resume })
+    }
+
+    fn keeps_every_word(&self) -> bool {
+        self.stopwords.is_empty() && self.context == 0
+    }
+
+    #[inline]
+    pub(crate) fn ranges(&self, text: &[u8], mut each: impl FnMut(Range<usize>)) {
+        match self.mode {
+            Mode::Space => runs(text, NotSpace).for_each(&mut each),
+            Mode::Letters => runs(text, Letters).for_each(&mut each),
+            Mode::Unicode => segments::split(text, &mut each),
+        }
+    }
+
+    /// Each word that is kept, in its final spelling, and where it was.
+    #[inline]
+    fn single_words(&self, text: &[u8], mut each: impl FnMut(Span, Range<usize>)) {
+        let lowered = self.lowercase.then(|| text.to_ascii_lowercase());
+        let beyond_ascii = self.lowercase && !text.is_ascii();
+        let text = lowered.as_deref().unwrap_or(text);
+        let mut scratch = vec![];
+        self.ranges(text, |range| {
+            let mut word = Span::within(text, range.clone());
+            if beyond_ascii {
+                word = lowercase::beyond_ascii(word, &mut scratch);
+            }
+            if self.stopwords.is_empty() || !self.stopwords.contains(word.bytes()) {
+                each(word, range);
+            }
+        });
+    }
+
+    fn ngrams(&self, text: &[u8], each: &mut dyn FnMut(Word)) {
+        // A line's words are joined in one buffer, where each n-gram is then a slice.
+        let (mut joined, mut starts) = (vec![], vec![]);
+        let mut finish_line = |joined: &mut Vec<u8>, starts: &mut Vec<usize>| {
+            starts.push(joined.len());
+            joined.extend_from_slice(&[0; 32]);
+            for window in starts.windows(self.context + 2) {
+                each(Word(Span::within(joined, window[0]..window[self.context + 1] - 1)));
+            }
+            joined.clear();
+            starts.clear();
+        };
+        let mut line_end = 0;
+        self.single_words(text, |word, range| {
+            if range.start >= line_end {
+                finish_line(&mut joined, &mut starts);
+                let rest = &text[range.end..];
+                line_end = range.end + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+            }
+            starts.push(joined.len());
+            word.append_to(&mut joined);
+            joined.push(b' ');
+        });
+        finish_line(&mut joined, &mut starts);
+    }
+}
+
+fn read_list(path: &Path) -> Result<String> {
+    let mut list = String::new();
+    text::decode(Box::new(File::open(path)?), None).read_to_string(&mut list)?;
+    Ok(list)
+}

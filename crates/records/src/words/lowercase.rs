@@ -1,0 +1,45 @@
+//! Lower case beyond ASCII. Most words need no change, so finding that out is the fast part.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+
+use super::runs::decode;
+use crate::Span;
+
+/// `word`, whose ASCII letters are lower case already, wholly in lower case.
+#[inline]
+pub fn beyond_ascii<'a>(word: Span<'a>, scratch: &'a mut Vec<u8>) -> Span<'a> {
+    if word.is_ascii() || !may_change(&word) {
+        return word;
+    }
+    scratch.clear();
+    // Whole strings, not characters, because a sigma's form depends on its place in the word.
+    for part in word.utf8_chunks() {
+        scratch.extend_from_slice(part.valid().to_lowercase().as_bytes());
+        scratch.extend_from_slice(part.invalid());
+    }
+    scratch.as_bytes().into()
+}
+
+fn may_change(mut word: &[u8]) -> bool {
+    const CASELESS_CJK: std::ops::Range<char> = '\u{2d00}'..'\u{a000}';
+    fn changes(character: char) -> bool {
+        character.to_lowercase().ne([character])
+    }
+    static TWO_BYTES: LazyLock<Vec<bool>> =
+        LazyLock::new(|| ('\0'..'\u{800}').map(changes).collect());
+    let two_bytes = TWO_BYTES.as_slice();
+    while let Some(first) = word.first() {
+        let (character, len) = if first.is_ascii() { (None, 1) } else { decode(word) };
+        let changes = character.is_some_and(|character| match two_bytes.get(character as usize) {
+            Some(&known) => known,
+            None => !CASELESS_CJK.contains(&character) && changes(character),
+        });
+        if changes {
+            return true;
+        }
+        word = &word[len..];
+    }
+    false
+}
