@@ -1,0 +1,146 @@
+//! The one place where input enters.
+
+mod block;
+mod listing;
+mod reader;
+
+use std::fs::{File, Metadata};
+use std::io::{self, Cursor, Read};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use records::text::{self, Reader};
+
+use crate::task::Split;
+pub use block::Block;
+pub(crate) use block::{Place, Skips};
+pub use listing::{is_hidden, list};
+pub(crate) use reader::BlockReader;
+pub use reader::{MOST_RECORD_BYTES, head};
+
+/// A file, stdin, or text in memory.
+#[derive(Clone)]
+pub struct Input {
+    /// For messages. Its extension also tells the format.
+    pub name: String,
+    /// The path below the folder that holds all the input.
+    pub id: Vec<u8>,
+    /// Set when Hadoop is feeding us.
+    pub split: Option<Split>,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Stdin,
+    Path(PathBuf),
+    Bytes(Arc<[u8]>),
+    /// What a pipe held, kept in an unnamed file.
+    Copy(Arc<File>),
+    /// An unnamed file that this program wrote.
+    Temporary(Arc<File>),
+}
+
+impl Input {
+    fn new(name: &str, origin: Origin) -> Self {
+        Self { name: name.into(), id: name.into(), split: None, origin }
+    }
+
+    pub fn stdin() -> Self {
+        Self { id: b"-".into(), ..Self::new("stdin", Origin::Stdin) }
+    }
+
+    pub fn bytes(name: &str, bytes: &[u8]) -> Self {
+        Self::new(name, Origin::Bytes(bytes.into()))
+    }
+
+    /// A file that this program wrote, which is read from its start and never decoded.
+    pub fn temporary(name: &str, file: Arc<File>) -> Self {
+        Self::new(name, Origin::Temporary(file))
+    }
+
+    /// This input, as the lines that Hadoop read from a split.
+    pub fn of_split(self, split: Split) -> Self {
+        Self {
+            name: split.file.clone(),
+            id: split.relative_path().into(),
+            split: Some(split),
+            ..self
+        }
+    }
+
+    pub fn path(&self) -> Option<&PathBuf> {
+        if let Origin::Path(path) = &self.origin { Some(path) } else { None }
+    }
+
+    /// The stored size, if it can be known in advance.
+    pub fn size(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::Bytes(bytes) => Some(bytes.len() as u64),
+            _ => self.metadata().filter(Metadata::is_file).map(|metadata| metadata.len()),
+        }
+    }
+
+    pub(crate) fn metadata(&self) -> Option<Metadata> {
+        match &self.origin {
+            Origin::Stdin => standard(io::stdin()).ok()?.metadata().ok(),
+            Origin::Path(path) => path.metadata().ok(),
+            Origin::Copy(file) | Origin::Temporary(file) => file.metadata().ok(),
+            Origin::Bytes(_) => None,
+        }
+    }
+
+    /// This input, in a form that can be read more than once.
+    pub fn rereadable(self) -> Result<Self> {
+        if !matches!(self.origin, Origin::Stdin) && self.size().is_some() {
+            return Ok(self);
+        }
+        let mut copy = crate::stash::temporary_file()?;
+        io::copy(&mut self.open(None)?, &mut copy)?;
+        Ok(Self { origin: Origin::Copy(Arc::new(copy)), ..self })
+    }
+
+    /// The bytes, unpacked but not decoded.
+    pub fn open(&self, progress: Option<&ProgressBar>) -> Result<Reader<'static>> {
+        let mut bytes: Reader = match &self.origin {
+            Origin::Stdin => Box::new(standard(io::stdin())?),
+            Origin::Path(path) => Box::new(File::open(path)?),
+            Origin::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Origin::Copy(file) | Origin::Temporary(file) => Box::new(FromStart(file.clone(), 0)),
+        };
+        if let Some(progress) = progress {
+            bytes = Box::new(progress.wrap_read(bytes));
+        }
+        match &self.origin {
+            Origin::Path(_) => text::decompress(&self.name, bytes),
+            _ => Ok(bytes),
+        }
+    }
+
+    /// Names the input, or a line of it, in a message.
+    pub(crate) fn locate(&self, line: Option<u64>) -> String {
+        let split = self.split.as_ref().filter(|split| split.start > 0);
+        let split = split.map(|split| format!(" (the split from byte {})", split.start));
+        let line = line.map(|line| format!(", line {line}"));
+        format!("{}{}{}", self.name, split.unwrap_or_default(), line.unwrap_or_default())
+    }
+}
+
+/// A standard stream without the standard library's buffering.
+pub(crate) fn standard(stream: impl AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
+/// Reads a shared file at an offset of its own.
+struct FromStart(Arc<File>, u64);
+
+impl Read for FromStart {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = std::os::unix::fs::FileExt::read_at(&*self.0, buffer, self.1)?;
+        self.1 += count as u64;
+        Ok(count)
+    }
+}

@@ -1,0 +1,42 @@
+use anyhow::Result;
+use records::rows::Schema;
+use records::words::Words;
+
+use crate::{Block, Key, Output, Pairs, Value, Values};
+
+/// What a mapper's input is made of, and so where it may be divided among threads.
+#[derive(Clone, Copy)]
+pub enum Shape<'a> {
+    Lines,
+    /// Running text, in which even a line may be divided, so it can be of any length.
+    Words(&'a Words),
+    /// Records with fields, to be read with [`Block::rows`].
+    Rows(&'a Schema),
+    /// What another stage wrote: lines that are never decoded.
+    Verbatim,
+}
+
+/// Turns input into pairs.
+pub trait Mapper: Sync {
+    type Value: Value;
+
+    fn shape(&self) -> Shape<'_> {
+        Shape::Lines
+    }
+
+    /// Maps some whole records. Blocks come in any order and on any thread.
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<Self::Value>) -> Result<()>;
+}
+
+/// Turns a key and its merged values into final lines.
+pub trait Reducer: Sync {
+    type Value: Value;
+
+    /// Whether a mapper's lines may have a sub-key. If not, one that does is a bad record.
+    fn has_sub_keys(&self) -> bool {
+        true
+    }
+
+    /// Keys come in order within a thread, and `values` come in the order of their sub-keys.
+    fn reduce(&self, key: Key, values: &mut Values<Self::Value>, out: &mut Output) -> Result<()>;
+}

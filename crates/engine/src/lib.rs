@@ -1,0 +1,36 @@
+//! Every job is a sorted map from (key, sub-key) to a small mergeable value.
+//!
+//! A job says how input becomes pairs ([`Mapper`]), how two values merge ([`Value`]) and how a
+//! finished key is shown ([`Reducer`]). From those, [`run`] makes a mapper, a combiner, a reducer
+//! and a threaded local run.
+
+pub mod cleanup;
+pub mod destination;
+pub mod exit;
+mod grouped;
+pub mod input;
+mod job;
+mod key;
+mod map;
+mod output;
+mod pairs;
+mod reduce;
+pub mod run;
+mod settings;
+pub mod shuffle;
+mod stash;
+mod system;
+pub mod task;
+mod value;
+mod wire;
+
+pub use input::Block;
+pub use job::{Mapper, Reducer, Shape};
+pub use key::{Compound, Descending, Key, Spell};
+pub use map::Tally;
+pub use output::{Line, List, Output, Style, partition};
+pub use pairs::{Pairs, Sink};
+pub use settings::{Settings, parse_size};
+pub use shuffle::Values;
+pub use stash::{Stash, spill_failure, temporary_file};
+pub use value::{Max, Min, Value};

@@ -1,0 +1,200 @@
+//! The map phase.
+//!
+//! Each thread claims an input of its own while any is left, then helps with those still open.
+//! Threads that share an input take turns to read a block, and map it outside the lock.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use anyhow::{Error, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use records::rows::Schema;
+
+use crate::input::{BlockReader, Input, Place, Skips};
+use crate::shuffle::{Shuffle, Store};
+use crate::{Block, Mapper, Pairs, Settings, Shape, Sink, Value, task};
+
+/// What a stage read and wrote.
+#[derive(Default)]
+pub struct Tally {
+    pub lines_read: u64,
+    pub lines_written: u64,
+    pub skipped: u64,
+    pub first_skipped: Option<Error>,
+}
+
+/// An input, and the mapper that reads it.
+pub type Assignment<'a, V> = (&'a dyn Mapper<Value = V>, &'a Input);
+
+enum State<'a> {
+    Unopened,
+    Open(Box<BlockReader<'a>>),
+    Finished,
+}
+
+struct Phase<'a, V> {
+    work: &'a [Assignment<'a, V>],
+    states: Vec<Mutex<State<'a>>>,
+    claimed: AtomicUsize,
+    failed: AtomicBool,
+    settings: &'a Settings,
+    progress: Option<ProgressBar>,
+}
+
+/// One thread's belongings.
+#[derive(Default)]
+struct Worker {
+    buffer: Vec<u8>,
+    place: Place,
+    lines_read: u64,
+    skips: Skips,
+}
+
+/// Maps all of `work` in order, on this thread.
+pub fn map_into<V: Value>(
+    work: &[Assignment<V>],
+    settings: &Settings,
+    sink: &mut dyn Sink<V>,
+) -> Result<Tally> {
+    let mut worker = Worker::default();
+    Phase::new(work, settings).work(&mut worker, sink, &mut || ())?;
+    tally(work, vec![worker])
+}
+
+/// Maps all of `work` on several threads, each into a store of its own.
+pub fn map<V: Value>(work: &[Assignment<V>], settings: &Settings) -> Result<(Shuffle<V>, Tally)> {
+    let phase = Phase::new(work, settings);
+    let run = |call_for_help: &mut dyn FnMut()| {
+        let (mut worker, mut store) = (Worker::default(), Store::new(settings.table_budget()));
+        let mapped = phase.work(&mut worker, &mut store, call_for_help);
+        let failed = phase.failed.fetch_or(mapped.is_err(), Relaxed);
+        worker.buffer = vec![];
+        (mapped.map(|()| (!failed).then(|| store.finish())), worker)
+    };
+    let mut outcomes = thread::scope(|scope| {
+        // Helpers start only once there is more than one block, so that tiny jobs stay quick.
+        let mut helpers = vec![];
+        let own = run(&mut || {
+            while helpers.len() + 1 < settings.threads {
+                helpers.push(scope.spawn(|| run(&mut || ())));
+            }
+        });
+        helpers.into_iter().map(join).chain([own]).collect::<Vec<_>>()
+    });
+    outcomes.sort_by_key(|(_, worker)| worker.place);
+    let (runs, workers): (Vec<_>, _) = outcomes.into_iter().unzip();
+    let shuffle = runs.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    Ok((shuffle, tally(work, workers)?))
+}
+
+fn tally<V: Value>(work: &[Assignment<V>], workers: Vec<Worker>) -> Result<Tally> {
+    for same in work.chunk_by(|a, b| std::ptr::addr_eq(a.0, b.0)) {
+        if let Shape::Rows(schema) = same[0].0.shape() {
+            check_sightings(schema, same[0].1)?;
+        }
+    }
+    let lines_read = workers.iter().map(|worker| worker.lines_read).sum();
+    let skipped = workers.iter().map(|worker| worker.skips.count).sum();
+    let examples = workers.into_iter().filter_map(|worker| worker.skips.first);
+    let first_skipped = examples.min_by_key(|(place, _)| *place).map(|(_, error)| error);
+    Ok(Tally { lines_read, lines_written: 0, skipped, first_skipped })
+}
+
+/// One split may well lack a field, so on Hadoop the verdict is left to whoever reads the counters.
+fn check_sightings(schema: &Schema, input: &Input) -> Result<()> {
+    if input.split.is_none() {
+        return schema.check_sightings();
+    }
+    for (field, seen) in schema.sightings() {
+        task::count(&format!("{}{field}", task::SIGHTINGS), seen.into());
+    }
+    Ok(())
+}
+
+pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+impl<'a, V: Value> Phase<'a, V> {
+    fn new(work: &'a [Assignment<'a, V>], settings: &'a Settings) -> Self {
+        Self {
+            work,
+            states: work.iter().map(|_| Mutex::new(State::Unopened)).collect(),
+            claimed: AtomicUsize::new(0),
+            failed: AtomicBool::new(false),
+            settings,
+            progress: settings.progress.then(|| progress_bar(work)),
+        }
+    }
+
+    fn work(
+        &self,
+        worker: &mut Worker,
+        sink: &mut dyn Sink<V>,
+        call_for_help: &mut dyn FnMut(),
+    ) -> Result<()> {
+        let pairs = &mut Pairs::new(sink);
+        let count = self.work.len();
+        let claims = std::iter::repeat_with(|| self.claimed.fetch_add(1, Relaxed));
+        for number in claims.take_while(|&number| number < count).chain((0..count).rev()) {
+            let mut has_more = true;
+            while has_more && !self.failed.load(Relaxed) {
+                has_more = self.map_block(number, worker, pairs, call_for_help)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Maps the next block of an input, if it has one.
+    fn map_block(
+        &self,
+        number: usize,
+        worker: &mut Worker,
+        pairs: &mut Pairs<V>,
+        call_for_help: &mut dyn FnMut(),
+    ) -> Result<bool> {
+        let (mapper, input) = self.work[number];
+        let mut state = self.states[number].lock().expect("no reader panics");
+        worker.place = (number, 0);
+        let mut reader = match std::mem::replace(&mut *state, State::Finished) {
+            State::Finished => return Ok(false),
+            State::Open(reader) => reader,
+            State::Unopened => {
+                BlockReader::open(input, mapper.shape(), self.settings, self.progress.as_ref())?
+                    .into()
+            }
+        };
+        if reader.has_ended {
+            return Ok(false);
+        }
+        worker.place = (number, reader.next_line);
+        let len = reader.next_block(&mut worker.buffer, self.settings.block_size)?;
+        worker.lines_read += reader.next_line - worker.place.1;
+        let (layout, has_more) = (reader.layout.clone(), !reader.has_ended);
+        if has_more {
+            *state = State::Open(reader);
+        }
+        drop(state);
+        if has_more || number + 1 < self.work.len() {
+            call_for_help();
+        }
+        if len > 0 {
+            let (text, place) = (&worker.buffer[..len], worker.place);
+            let skips = self.settings.skip_bad.then_some(&mut worker.skips);
+            mapper
+                .map(&mut Block { text, input, layout: layout.as_deref(), place, skips }, pairs)?;
+            pairs.flush()?;
+        }
+        Ok(has_more)
+    }
+}
+
+fn progress_bar<V>(work: &[Assignment<V>]) -> ProgressBar {
+    let (bar, template) = match work.iter().map(|(_, input)| input.size()).sum() {
+        Some(total) => (ProgressBar::new(total), "{wide_bar} {bytes}/{total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{bytes} read, {bytes_per_sec}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,72 @@
+//! The ways to run a job: whole, or as the stages of a pipeline.
+
+use std::marker::PhantomData;
+
+use anyhow::Result;
+
+use crate::destination::Destination;
+use crate::grouped::Grouped;
+use crate::input::Input;
+pub use crate::map::Assignment;
+use crate::map::{map, map_into};
+use crate::output::Pending;
+use crate::reduce::{BUFFER_BYTES, reduce, write};
+use crate::{Output, Reducer, Settings, Tally, Value, wire};
+
+/// Maps, sorts and reduces, on all the threads allowed.
+pub fn whole<V: Value>(
+    work: &[Assignment<V>],
+    reducer: &dyn Reducer<Value = V>,
+    settings: &Settings,
+    destination: &mut dyn Destination,
+) -> Result<Tally> {
+    let (shuffle, tally) = map(work, settings)?;
+    let lines_written = reduce(shuffle, reducer, settings, destination)?;
+    Ok(Tally { lines_written, ..tally })
+}
+
+/// Writes a mapper's lines: one for each pair in input order or, with `combine`, merged and sorted.
+pub fn mapper<V: Value>(
+    work: &[Assignment<V>],
+    combine: bool,
+    settings: &Settings,
+    destination: &mut dyn Destination,
+) -> Result<Tally> {
+    if combine {
+        return whole(work, &wire::Writer(PhantomData), settings, destination);
+    }
+    let mut printer = wire::Printer::new(destination);
+    let tally = map_into(work, settings, &mut printer)?;
+    Ok(Tally { lines_written: printer.finish()?, ..tally })
+}
+
+/// What a reducer does with a mapper's lines.
+#[derive(Clone, Copy, Default)]
+pub struct ReducerMode {
+    /// Reduce each run of equal keys as it comes, rather than sorting first.
+    pub grouped: bool,
+    /// Write a mapper's lines again, rather than final ones.
+    pub combiner: bool,
+}
+
+/// Reads a mapper's lines and reduces them.
+pub fn reducer<V: Value>(
+    inputs: &[Input],
+    reducer: &dyn Reducer<Value = V>,
+    mode: ReducerMode,
+    settings: &Settings,
+    destination: &mut dyn Destination,
+) -> Result<Tally> {
+    let reader = wire::Reader { has_sub_keys: reducer.has_sub_keys(), value: PhantomData };
+    let work: Vec<Assignment<V>> = inputs.iter().map(|input| (&reader as _, input)).collect();
+    let reducer = if mode.combiner { &wire::Writer(PhantomData) } else { reducer };
+    if !mode.grouped {
+        return whole(&work, reducer, settings, destination);
+    }
+    let parts = destination.parts();
+    let mut send = |pending: &Pending| write(pending, destination);
+    let out = Output::new(settings.style, parts, BUFFER_BYTES, &mut send);
+    let mut runs = Grouped::new(reducer, out, settings.memory / 8 * 7);
+    let tally = map_into(&work, settings, &mut runs)?;
+    Ok(Tally { lines_written: runs.finish()?, ..tally })
+}

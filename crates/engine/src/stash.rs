@@ -1,0 +1,94 @@
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, Write};
+
+use anyhow::{Context, Result};
+use records::Span;
+
+/// A stash holds this many bytes in memory before it uses the disk.
+const MEMORY_BYTES: usize = 512 << 10;
+
+/// A file in `TMPDIR` that has no name, so nothing is left of it however the process ends.
+pub fn temporary_file() -> Result<File> {
+    tempfile::tempfile().with_context(spill_failure)
+}
+
+pub fn spill_failure() -> String {
+    format!("spilling to {} (set TMPDIR to use another folder)", std::env::temp_dir().display())
+}
+
+/// A list of byte strings of any length, for a reducer that must go over some values again.
+#[derive(Default)]
+pub struct Stash {
+    /// The earlier items. Here and in `recent`, each is a length and then its bytes.
+    file: Option<File>,
+    in_file: usize,
+    recent: Vec<u8>,
+}
+
+impl Stash {
+    /// Adds the item that `write` appends to a buffer.
+    #[inline]
+    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        if self.recent.len() > MEMORY_BYTES {
+            self.spill().with_context(spill_failure)?;
+        }
+        let start = self.recent.len() + 4;
+        self.recent.reserve(256);
+        self.recent.extend_from_slice(&[0; 4]);
+        write(&mut self.recent);
+        let len = (self.recent.len() - start) as u32;
+        self.recent[start - 4..start].copy_from_slice(&len.to_le_bytes());
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        (self.file, self.in_file) = (None, 0);
+        self.recent.clear();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.recent.is_empty()
+    }
+
+    /// Visits the items in the order they were added.
+    #[inline]
+    pub fn for_each(&mut self, mut visit: impl FnMut(Span) -> Result<()>) -> Result<()> {
+        if self.file.is_some() {
+            self.for_each_in_file(&mut visit)?;
+        }
+        let mut at = 0;
+        while let Some(len) = self.recent[at..].first_chunk() {
+            let item = at + 4..at + 4 + u32::from_le_bytes(*len) as usize;
+            at = item.end;
+            visit(Span::within(&self.recent, item))?;
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self) -> std::io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        file.seek(std::io::SeekFrom::End(0))?;
+        file.write_all(&self.recent)?;
+        self.in_file += self.recent.len();
+        self.recent.clear();
+        Ok(())
+    }
+
+    fn for_each_in_file(&mut self, visit: &mut dyn FnMut(Span) -> Result<()>) -> Result<()> {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.rewind()?;
+        let mut reader = BufReader::with_capacity(64 << 10, file);
+        let (mut left, mut len, mut item) = (self.in_file, [0; 4], vec![]);
+        while left > 0 {
+            reader.read_exact(&mut len)?;
+            item.resize(u32::from_le_bytes(len) as usize, 0);
+            reader.read_exact(&mut item)?;
+            left -= 4 + item.len();
+            visit(item[..].into())?;
+        }
+        Ok(())
+    }
+}

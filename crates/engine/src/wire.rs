@@ -1,0 +1,124 @@
+//! The lines between mapper and reducer: key, tab, value; or key, tab, sub-key, tab, value.
+
+use std::marker::PhantomData;
+
+use anyhow::{Result, anyhow};
+use records::scan::{AnyOf, Positions};
+use records::{Span, excerpt, text};
+
+use crate::destination::Destination;
+use crate::reduce::BUFFER_BYTES;
+use crate::shuffle::Batch;
+use crate::{Block, Key, Mapper, Output, Pairs, Reducer, Shape, Sink, Value, Values};
+
+#[inline(always)]
+fn write_pair(key: Span, sub_key: Span, value: &impl Value, out: &mut Vec<u8>) {
+    key.append_to(out);
+    out.push(b'\t');
+    if !sub_key.is_empty() {
+        sub_key.append_to(out);
+        out.push(b'\t');
+    }
+    value.write(out);
+}
+
+/// The sink that writes each pair as it comes.
+pub struct Printer<'a> {
+    destination: &'a mut dyn Destination,
+    buffer: Vec<u8>,
+    lines: u64,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(destination: &'a mut dyn Destination) -> Self {
+        Self { destination, buffer: vec![], lines: 0 }
+    }
+
+    /// Returns the number of lines written.
+    pub fn finish(self) -> Result<u64> {
+        self.destination.write(0, &self.buffer).map(|()| self.lines)
+    }
+}
+
+impl<V: Value> Sink<V> for Printer<'_> {
+    fn accept(&mut self, batch: &Batch<V>) -> Result<()> {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        for (key, sub_key, value) in batch.iter() {
+            write_pair(key, sub_key, value, &mut buffer);
+            buffer.push(b'\n');
+        }
+        self.lines += batch.len() as u64;
+        if buffer.len() >= BUFFER_BYTES {
+            self.destination.write(0, &buffer)?;
+            buffer.clear();
+        }
+        self.buffer = buffer;
+        Ok(())
+    }
+}
+
+/// The reducer that writes pairs back as a mapper's lines, which makes it a combiner.
+pub struct Writer<V>(pub PhantomData<V>);
+
+impl<V: Value> Reducer for Writer<V> {
+    type Value = V;
+
+    fn reduce(&self, key: Key, values: &mut Values<V>, out: &mut Output) -> Result<()> {
+        while let Some((sub_key, value)) = values.next()? {
+            out.verbatim(|line| write_pair(key.bytes(), sub_key.bytes(), &value, line))?;
+        }
+        Ok(())
+    }
+}
+
+/// The mapper that reads a mapper's lines, with which a reducer starts.
+pub struct Reader<V> {
+    pub has_sub_keys: bool,
+    pub value: PhantomData<V>,
+}
+
+impl<V: Value> Mapper for Reader<V> {
+    type Value = V;
+
+    fn shape(&self) -> Shape<'_> {
+        Shape::Verbatim
+    }
+
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<V>) -> Result<()> {
+        let text = block.text();
+        let mut marks = Positions::new(text, AnyOf([b'\t', b'\n']));
+        let mut start = 0;
+        while let Some(key_end) = marks.next() {
+            let (mut tabs, mut last_tab, mut end) = (0, key_end, key_end);
+            while text[end] == b'\t' {
+                (tabs, last_tab, end) = (tabs + 1, end, marks.next().expect("a block ends a line"));
+            }
+            let key = Key(Span::within(text, start..key_end));
+            let value = match tabs {
+                1 | 2 if tabs == 1 || self.has_sub_keys => V::parse(&text[last_tab + 1..end]),
+                _ => Err(misshapen(&text[start..end])),
+            };
+            match value {
+                Ok(value) if tabs == 1 => pairs.emit(key, value),
+                Ok(value) => {
+                    pairs.emit_with(key, Key(Span::within(text, key_end + 1..last_tab)), value)
+                }
+                Err(_) if text[start..end].trim_ascii().is_empty() => (),
+                Err(error) => block.reject(start, error)?,
+            }
+            start = end + 1;
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn misshapen(line: &[u8]) -> anyhow::Error {
+    match text::disguise(line) {
+        Some(kind) => anyhow!("this is {kind}"),
+        None => anyhow!(
+            "expected a key, a tab and a value, as this job's mapper writes, not {}",
+            excerpt(line)
+        ),
+    }
+}
