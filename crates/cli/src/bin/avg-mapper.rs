@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::stats::avg_job().mapper_main()
+}

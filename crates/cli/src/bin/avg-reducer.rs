@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::stats::avg_job().reducer_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::grep::job().mapper_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::group::job().mapper_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::index::job().reducer_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::length::job().mapper_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::matmul::job().reducer_main()
+}

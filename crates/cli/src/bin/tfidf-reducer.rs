@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::tfidf::job().reducer_main()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::top::job().reducer_main()
+}

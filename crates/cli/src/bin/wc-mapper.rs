@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    jobs::wc::job().mapper_main()
+}

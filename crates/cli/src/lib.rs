@@ -1,0 +1,28 @@
+//! The `tabreduce` command: every built-in job, and the local runner.
+
+use jobs::{grep, group, index, join, length, matmul, matrix, stats, tfidf, top, wc};
+use tabreduce::Program;
+
+pub fn program() -> Program {
+    Program {
+        name: "tabreduce",
+        about: "Run a MapReduce job on all cores, or on Hadoop",
+        example: "echo a b a c | tabreduce wc",
+        jobs: vec![
+            wc::job(),
+            stats::job(),
+            stats::avg_job(),
+            length::job(),
+            index::job(),
+            tfidf::job(),
+            grep::job(),
+            group::job(),
+            top::job(),
+            join::job(),
+            matrix::job(),
+            matmul::job(),
+        ],
+        later_steps: vec![tfidf::score_job()],
+        tools: vec![],
+    }
+}

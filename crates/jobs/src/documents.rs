@@ -1,0 +1,65 @@
+//! The input of `index` and `tfidf`: documents, each with an id and a text.
+
+use anyhow::ensure;
+use tabreduce::rows::{Format, FormatOptions};
+use tabreduce::words::WordOptions;
+use tabreduce::{Block, Result, Schema, Shape, Span, Words};
+
+#[derive(clap::Args)]
+pub struct DocumentOptions {
+    /// The field with a document's id, for records that are not ["id", "text"]
+    #[arg(long, value_name = "FIELD", requires = "text")]
+    id: Option<String>,
+    /// The field with a document's text
+    #[arg(long, value_name = "FIELD", requires = "id")]
+    text: Option<String>,
+    /// Each file is one document, named by its path below the input folder
+    #[arg(long, conflicts_with_all = ["id", "format"])]
+    files: bool,
+    /// The records' format [default: by file extension, else jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    #[command(flatten)]
+    pub words: WordOptions,
+}
+
+pub struct Documents {
+    pub words: Words,
+    /// `None` if each file is a document.
+    schema: Option<Schema>,
+}
+
+impl Documents {
+    pub fn new(options: DocumentOptions) -> Result<Self> {
+        let format = FormatOptions { format: options.format, ..FormatOptions::default() };
+        let schema = match options.id.zip(options.text) {
+            Some((id, text)) => Schema::new(format, vec![id, text])?,
+            None => Schema::of_width(format, 2)?,
+        };
+        let schema = (!options.files).then(|| schema.usually(Format::Jsonl));
+        Ok(Self { words: Words::new(&options.words)?, schema })
+    }
+
+    pub fn shape(&self) -> Shape<'_> {
+        self.schema.as_ref().map_or(Shape::Words(&self.words), Shape::Rows)
+    }
+
+    /// Calls `each` with an id and a text. A document may come in several parts.
+    #[inline]
+    pub fn read(&self, block: &mut Block, mut each: impl FnMut(Span, &[u8])) -> Result<()> {
+        if self.schema.is_none() {
+            each(block.file().into(), block.text());
+            return Ok(());
+        }
+        block.rows(|row| {
+            ensure!(
+                !row.is_nested(0) && !row.is_nested(1),
+                "an id or a text is a list or an object; JSON Lines has one document on each line"
+            );
+            ensure!(!row.text(0).is_empty(), "the document has no id");
+            ensure!(!row.is_absent(1), "the document has no text field");
+            each(row.text(0), &row.text(1));
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! Joins two inputs on a key. Each row, less its key, is a sub-key; the value is how often it came.
+
+use anyhow::{Context, anyhow, ensure};
+use tabreduce::rows::FormatOptions;
+use tabreduce::{
+    Block, Compound, Job, Key, Line, Mapper, Output, Pairs, Plan, Reducer, Result, Schema, Shape,
+    Stash, Values, exit,
+};
+
+pub fn job() -> Job {
+    Job::new("join", Rows::new, Kind::check)
+        .about("Join two inputs, LEFT and RIGHT, on equal keys")
+        .examples(
+            "echo 1,Up >l.csv; echo 1,5 >r.csv; tabreduce join --on 1 l.csv r.csv",
+            "echo 1,Up >l.csv; echo 1,5 >r.csv\n  \
+             { join-mapper --side left --on 1 l.csv; join-mapper --side right --on 1 r.csv; } | sort | join-reducer",
+        )
+        .planned_options(&["side", "others", "widths"])
+        .plan(Sides::plan)
+}
+
+#[derive(clap::Args)]
+struct Sides {
+    /// The key's fields in RIGHT, if they differ from those in LEFT
+    #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
+    right_on: Vec<String>,
+}
+
+impl Sides {
+    fn plan(self, plan: &mut Plan) -> Result<()> {
+        let [left, right] = plan.separate_inputs() else {
+            return Err(exit::usage(anyhow!("a join takes two inputs, LEFT and RIGHT")));
+        };
+        left.option("--side", "left");
+        right.option("--side", "right");
+        if !self.right_on.is_empty() {
+            if right.remove("--on") != self.right_on.len() {
+                return Err(exit::usage(anyhow!(
+                    "--on and --right-on must name equally many fields"
+                )));
+            }
+            self.right_on.iter().for_each(|field| right.option("--on", field));
+        }
+        // A reducer may never see a row of one side, yet must leave the right number of gaps for it.
+        let mut widths = vec![];
+        for side in 0..2 {
+            let columns = plan.other_columns(side)?;
+            columns.iter().for_each(|column| plan.first().feeds[side].option("--other", column));
+            widths.push(columns.len().to_string());
+        }
+        plan.first().reducer_option("--widths", widths.join(","));
+        Ok(())
+    }
+}
+
+/// A sub-key starts with this byte. The right side sorts first, to be at hand for each left row.
+#[derive(Clone, Copy, clap::ValueEnum)]
+#[repr(u8)]
+enum Side {
+    Left = b'>',
+    Right = b'<',
+}
+
+#[derive(clap::Args)]
+struct RowOptions {
+    /// The key's fields, by name or by number from 1
+    #[arg(long, value_name = "FIELDS", value_delimiter = ',', required = true)]
+    on: Vec<String>,
+    /// Which input this is
+    #[arg(long, value_enum)]
+    side: Side,
+    /// Each other column, in the order to print them [default: as in the first file]
+    #[arg(long = "other", value_name = "NAME")]
+    others: Vec<String>,
+    #[command(flatten)]
+    format: FormatOptions,
+}
+
+struct Rows {
+    schema: Schema,
+    keys: usize,
+    side: [u8; 1],
+}
+
+impl Rows {
+    fn new(RowOptions { on, side, others, format }: RowOptions) -> Result<Self> {
+        Ok(Self {
+            keys: on.len(),
+            side: [side as u8],
+            schema: Schema::new(format, on)?.with_others(others),
+        })
+    }
+}
+
+impl Mapper for Rows {
+    type Value = u64;
+
+    fn shape(&self) -> Shape<'_> {
+        Shape::Rows(&self.schema)
+    }
+
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<u64>) -> Result<()> {
+        block.rows(|row| {
+            let others = (self.keys..row.width()).map(|field| row.text(field));
+            let sub_key = Compound(std::iter::once(self.side[..].into()).chain(others));
+            pairs.emit_with(Compound((0..self.keys).map(|field| row.text(field))), sub_key, 1);
+            Ok(())
+        })
+    }
+}
+
+#[derive(clap::Args)]
+struct Kind {
+    /// Also keep the rows of LEFT that match nothing
+    #[arg(long)]
+    left: bool,
+    /// Also keep the rows of either side that match nothing
+    #[arg(long, conflicts_with = "left")]
+    outer: bool,
+    /// How many fields each side has besides the key; --left and --outer need it
+    #[arg(long, value_name = "LEFT,RIGHT", value_delimiter = ',')]
+    widths: Vec<usize>,
+}
+
+/// One side's fields in a joined line: a row, or so many gaps.
+#[derive(Clone, Copy)]
+enum Half<'a> {
+    Row(Key<'a>),
+    Gaps(usize),
+}
+
+impl Kind {
+    fn check(self) -> Result<Self> {
+        let is_needless = self.widths.is_empty() && !self.left && !self.outer;
+        ensure!(
+            self.widths.len() == 2 || is_needless,
+            "give --widths LEFT,RIGHT: each side's fields besides the key"
+        );
+        Ok(self)
+    }
+
+    #[inline]
+    fn show(&self, key: Key, halves: [Half; 2], times: u64, out: &mut Output) -> Result<()> {
+        let widths = halves.map(|half| match half {
+            Half::Row(row) => row.width() - 1,
+            Half::Gaps(count) => count,
+        });
+        ensure!(
+            self.widths.is_empty() || self.widths == widths,
+            "rows have {widths:?} fields, unlike --widths"
+        );
+        for _ in 0..times {
+            let mut line = out.line(key.width(), widths[0] + widths[1]);
+            line.fields(key);
+            halves.iter().for_each(|half| half.write(&mut line));
+            line.end()?;
+        }
+        Ok(())
+    }
+}
+
+impl Half<'_> {
+    #[inline]
+    fn write(self, line: &mut Line) {
+        match self {
+            Self::Row(row) => _ = row.pair().map(|(_, fields)| line.fields(fields)),
+            Self::Gaps(count) => (0..count).for_each(|_| _ = line.missing()),
+        }
+    }
+}
+
+impl Reducer for Kind {
+    type Value = u64;
+
+    fn reduce(&self, key: Key, rows: &mut Values<u64>, out: &mut Output) -> Result<()> {
+        let gaps = |side: usize| Half::Gaps(self.widths[side]);
+        let is_right = |row: Key| row.bytes().first() == Some(&(Side::Right as u8));
+        // An empty key is SQL's NULL, which matches nothing.
+        let can_match = key.fields().all(|field| !field.is_empty());
+        let mut rights = Stash::default();
+        while rows.peek().is_some_and(is_right) {
+            let (row, count) = rows.next()?.context("a row was peeked at")?;
+            rights.push(|item| {
+                item.extend_from_slice(&count.to_le_bytes());
+                row.bytes().append_to(item);
+            })?;
+        }
+        let has_matches = can_match && !rights.is_empty() && rows.peek().is_some();
+        let mut with_each_right = |left: Half, times: u64, out: &mut Output| {
+            rights.for_each(|item| {
+                let count = u64::from_le_bytes(item[..8].try_into()?);
+                let right = Half::Row(Key::verbatim(item.slice(8..item.len())));
+                self.show(key, [left, right], count.saturating_mul(times), out)
+            })
+        };
+        if !has_matches && self.outer {
+            with_each_right(gaps(0), 1, out)?;
+        }
+        while let Some((row, count)) = rows.next()? {
+            ensure!(row.bytes().first() == Some(&(Side::Left as u8)), row.misspelled());
+            if has_matches {
+                with_each_right(Half::Row(row), count, out)?;
+            } else if self.left || self.outer {
+                self.show(key, [Half::Row(row), gaps(1)], count, out)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! The sum of sparse matrices. The key is a cell, and the value an exact sum.
+
+use anyhow::Context;
+use tabreduce::decimal::whole_number;
+use tabreduce::rows::FormatOptions;
+use tabreduce::{
+    Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Row, Schema, Shape, Values,
+};
+
+pub fn job() -> Job {
+    Job::new("matrix", |format| schema(format).map(Cells), |()| Ok(Sums))
+        .about(r#"Add sparse matrices, given as ["name", row, column, value] or as CSV or TSV"#)
+        .examples(
+            r"printf 'a,0,0,0.1\nb,0,0,0.2\n' | tabreduce matrix",
+            r"printf 'a,0,0,0.1\nb,0,0,0.2\n' | matrix-mapper | sort | matrix-reducer",
+        )
+}
+
+pub(crate) fn schema(format: FormatOptions) -> Result<Schema> {
+    Schema::of_width(format, 4)
+}
+
+/// A record's row, column and value.
+#[inline]
+pub(crate) fn cell(record: &Row) -> Result<(u64, u64, Decimal)> {
+    let row = whole_number(&record.text(1))
+        .context("the row (if this line is a header, pass --header)")?;
+    let column = whole_number(&record.text(2)).context("the column")?;
+    Ok((row, column, record.number(3)?.context("the cell has no value")?))
+}
+
+struct Cells(Schema);
+
+impl Mapper for Cells {
+    type Value = Decimal;
+
+    fn shape(&self) -> Shape<'_> {
+        Shape::Rows(&self.0)
+    }
+
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<Decimal>) -> Result<()> {
+        block.rows(|record| {
+            cell(record).map(|(row, column, value)| pairs.emit((row, column), value))
+        })
+    }
+}
+
+struct Sums;
+
+impl Reducer for Sums {
+    type Value = Decimal;
+
+    fn has_sub_keys(&self) -> bool {
+        false
+    }
+
+    fn reduce(&self, cell: Key, values: &mut Values<Decimal>, out: &mut Output) -> Result<()> {
+        let (row, column) = cell.pair()?;
+        out.line(2, 1)
+            .integer(row.integer()?)
+            .integer(column.integer()?)
+            .decimal(&values.total()?)
+            .end()
+    }
+}

@@ -1,0 +1,229 @@
+//! Ranks lines by a number.
+//!
+//! All lines share one key, so one reducer ranks them all; the number and the line are the sub-key.
+//! The key is the mapper's limit, from which a reducer learns how far the ranking is complete.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, ensure};
+use bstr::ByteSlice;
+use tabreduce::decimal::Point;
+use tabreduce::{
+    Block, Decimal, Descending, Job, Key, Mapper, Output, Pairs, Plan, Reducer, Result, Span,
+    Values,
+};
+
+const USUAL: Limit = Limit(10);
+/// The key of a mapper that was given no limit, and so keeps every line.
+const UNSET: &str = "any";
+/// Sorts after the spelling of every number.
+const NO_NUMBER: &str = "z";
+
+pub fn job() -> Job {
+    Job::new("top", Ok::<Candidates, _>, Ok::<Count, _>)
+        .about("Rank tab-separated lines by a numeric field, largest first")
+        .examples(
+            r"printf 'a\t9\nb\t100\n' | tabreduce top -n 1",
+            r"printf 'a\t9\nb\t100\n' | top-mapper -n 1 | sort | top-reducer",
+        )
+        .plan(|Whole { count: Count { limit }, drawing }, plan| {
+            // A mapper with no limit must pass on every line, so a whole run always gives it one.
+            if limit.is_none() {
+                plan.first().feeds[0].option("-n", USUAL.to_string());
+            }
+            drawing.plan(plan)
+        })
+}
+
+/// Adds a step that ranks the result by its last field.
+pub(crate) fn rank(plan: &mut Plan, limit: Limit) {
+    plan.then_rearrange(job()).feeds[0].option("-n", limit.to_string());
+}
+
+/// The options of a job whose result can be ranked.
+#[derive(clap::Args)]
+pub(crate) struct Ranking {
+    /// Show only the K lines with the largest last field, largest first; K may be "all"
+    #[arg(long, value_name = "K")]
+    top: Option<Limit>,
+    #[command(flatten)]
+    drawing: Drawing,
+}
+
+impl Ranking {
+    pub fn plan(self, plan: &mut Plan) -> Result<()> {
+        if let Some(limit) = self.top {
+            rank(plan, limit);
+        }
+        self.drawing.plan(plan)
+    }
+}
+
+#[derive(clap::Args)]
+struct Drawing {
+    /// Draw each line's last field as a bar
+    #[arg(long)]
+    chart: bool,
+}
+
+impl Drawing {
+    fn plan(self, plan: &mut Plan) -> Result<()> {
+        if self.chart { plan.draw_chart() } else { Ok(()) }
+    }
+}
+
+#[derive(clap::Args)]
+struct Whole {
+    #[command(flatten)]
+    count: Count,
+    #[command(flatten)]
+    drawing: Drawing,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) struct Limit(usize);
+
+impl Limit {
+    pub const ALL: Self = Self(usize::MAX);
+}
+
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text == "all" {
+            Ok(Self::ALL)
+        } else {
+            text.parse().map(Self).context(r#"expected a count or "all""#)
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if *self == Self::ALL { formatter.write_str("all") } else { self.0.fmt(formatter) }
+    }
+}
+
+#[derive(clap::Args)]
+struct Count {
+    /// How many lines to show, or "all" [default: 10]
+    #[arg(short = 'n', value_name = "K")]
+    limit: Option<Limit>,
+}
+
+#[derive(clap::Args)]
+struct Candidates {
+    #[command(flatten)]
+    count: Count,
+    /// The number of the field to rank by, from 1 [default: the last]
+    #[arg(long, value_name = "N")]
+    by: Option<NonZeroUsize>,
+    /// Numbers are written 2,5 rather than 2.5
+    #[arg(long)]
+    decimal_comma: bool,
+}
+
+impl Candidates {
+    #[inline]
+    fn number(&self, line: &[u8]) -> Result<Option<Decimal>> {
+        let is_tab = |byte: &u8| *byte == b'\t';
+        let field = match self.by {
+            Some(by) => line
+                .split(is_tab)
+                .nth(by.get() - 1)
+                .with_context(|| format!("the line has no field {by}"))?,
+            None => line.rsplit(is_tab).next().unwrap_or(line),
+        };
+        // Under --json, several figures make one list, of which the last counts.
+        let field = match field {
+            [b'[', items @ .., b']'] => items.rsplit_str(", ").next().unwrap_or(items),
+            _ => field,
+        };
+        Decimal::parse_cell(field, if self.decimal_comma { Point::Comma } else { Point::Dot })
+    }
+}
+
+impl Mapper for Candidates {
+    type Value = u64;
+
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<u64>) -> Result<()> {
+        let key = self.count.limit.map_or(UNSET.into(), |limit| limit.to_string());
+        let key = Key::verbatim(key.as_str());
+        let limit = self.count.limit.unwrap_or(Limit::ALL).0;
+        // Only a block's best lines can be among the best of all.
+        let mut best: Vec<(Reverse<Option<Decimal>>, Span)> = vec![];
+        let mut is_pruned = false;
+        let prune = |best: &mut Vec<(_, Span)>| {
+            best.select_nth_unstable_by(limit, |a: &(Reverse<_>, Span), b| {
+                (&a.0, &*a.1).cmp(&(&b.0, &*b.1))
+            });
+            best.truncate(limit + 1);
+        };
+        block.lines(|line| {
+            if line.trim_ascii_start().is_empty() {
+                return Ok(());
+            }
+            let rank = Reverse(self.number(&line)?);
+            if !is_pruned || rank <= best[limit].0 {
+                best.push((rank, line));
+                if best.len() / 4 > limit {
+                    prune(&mut best);
+                    is_pruned = true;
+                }
+            }
+            Ok(())
+        })?;
+        if best.len() > limit {
+            prune(&mut best);
+        }
+        for (Reverse(number), line) in best.iter().take(limit) {
+            match number {
+                Some(number) => pairs.emit_with(key, (Descending(number), line), 1),
+                None => pairs.emit_with(key, (NO_NUMBER, line), 1),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reducer for Count {
+    type Value = u64;
+
+    fn reduce(&self, key: Key, lines: &mut Values<u64>, out: &mut Output) -> Result<()> {
+        let kept = key.bytes().bytes().to_str_lossy();
+        let kept = (kept != UNSET)
+            .then(|| kept.parse::<Limit>())
+            .transpose()
+            .with_context(|| key.misspelled())?;
+        let limit = self.limit.or(kept).unwrap_or(USUAL);
+        if let Some(kept) = kept {
+            ensure!(limit <= kept, "the mapper kept only {kept} lines; give it -n {limit} too");
+        }
+        let mut left = limit.0;
+        while let Some((ranked, count)) = lines.next()?.filter(|_| left > 0) {
+            let (line, count) = (ranked.pair()?.1, left.min(count as usize));
+            (0..count).try_for_each(|_| show(line, out))?;
+            left -= count;
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn show(line: Key, out: &mut Output) -> Result<()> {
+    if !out.is_json() {
+        return out.verbatim(|bytes| line.append_text(bytes));
+    }
+    let line = line.text();
+    let fields: Vec<_> = line.split_str("\t").collect();
+    let (keys, value) = fields.split_at(fields.len() - 1);
+    let mut shown = out.line(keys.len(), 1);
+    for &key in keys {
+        shown.text(key);
+    }
+    shown.text_or_number(value[0]).end()
+}

@@ -1,0 +1,4 @@
+//! Hadoop Streaming's command line: run it locally, check it, or submit it.
+
+pub mod explain;
+pub mod shell;

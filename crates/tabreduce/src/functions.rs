@@ -1,0 +1,92 @@
+//! A job from two plain functions. Each value travels as a sub-key, with how often it occurred.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::rc::Rc;
+
+use anyhow::{Context, Error, Result};
+use engine::{Block, Key, Mapper, Output, Pairs, Reducer, Values};
+use records::Span;
+
+use crate::Job;
+
+type Map = fn(&str, &mut Emitter) -> Result<()>;
+type Reduce = fn(&str, &mut Texts, &mut Emitter) -> Result<()>;
+
+/// A key's values, in byte order. They are read as they are needed, so there can be any number.
+pub type Texts<'a> = dyn Iterator<Item = Rc<str>> + 'a;
+
+impl Job {
+    /// `map` turns a line into pairs, and `reduce` turns a key and its values into final pairs.
+    /// An error from `map`, or a line that is not UTF-8, makes that line a bad record.
+    pub fn from_functions(name: &'static str, map: Map, reduce: Reduce) -> Self {
+        Self::new(name, move |()| Ok(MapFunction(map)), move |()| Ok(ReduceFunction(reduce)))
+    }
+}
+
+/// Takes the pairs of a plain function.
+pub struct Emitter<'a> {
+    scratch: Vec<u8>,
+    take: &'a mut dyn FnMut(Span, Span),
+}
+
+impl Emitter<'_> {
+    /// Any text will do, tabs and line breaks included.
+    pub fn emit(&mut self, key: impl Display, value: impl Display) {
+        self.scratch.clear();
+        _ = write!(self.scratch, "{key}");
+        let key_end = self.scratch.len();
+        _ = write!(self.scratch, "{value}");
+        let end = self.scratch.len();
+        self.scratch.extend_from_slice(&[0; 24]);
+        (self.take)(
+            Span::within(&self.scratch, 0..key_end),
+            Span::within(&self.scratch, key_end..end),
+        );
+    }
+}
+
+struct MapFunction(Map);
+
+impl Mapper for MapFunction {
+    type Value = u64;
+
+    fn map(&self, block: &mut Block, pairs: &mut Pairs<u64>) -> Result<()> {
+        let mut out =
+            Emitter { scratch: vec![], take: &mut |key, value| pairs.emit_with(key, value, 1) };
+        block.lines(|line| {
+            self.0(str::from_utf8(&line).context("not UTF-8; pass --encoding")?, &mut out)
+        })
+    }
+}
+
+struct ReduceFunction(Reduce);
+
+impl Reducer for ReduceFunction {
+    type Value = u64;
+
+    fn reduce(&self, key: Key, values: &mut Values<u64>, out: &mut Output) -> Result<()> {
+        let (mut read_error, mut written): (Option<Error>, _) = (None, Ok(()));
+        let mut next = || -> Result<Option<(Rc<str>, u64)>> {
+            let Some((value, count)) = values.next()? else { return Ok(None) };
+            Ok(Some((str::from_utf8(&value.text())?.into(), count)))
+        };
+        let counted =
+            std::iter::from_fn(|| next().map_err(|error| read_error = Some(error)).ok()?);
+        let mut texts =
+            counted.flat_map(|(value, count)| std::iter::repeat_n(value, count as usize));
+        let mut take = |key: Span, value: Span| {
+            let mut line = out.line(1, 1);
+            line.text(key).text_or_number(&value);
+            written = std::mem::replace(&mut written, Ok(())).and_then(|()| line.end());
+        };
+        let key = key.text();
+        let reduced = self.0(
+            str::from_utf8(&key)?,
+            &mut texts,
+            &mut Emitter { scratch: vec![], take: &mut take },
+        );
+        read_error.map_or(written, Err)?;
+        reduced.with_context(|| format!("reducing the key {}", records::excerpt(&key)))
+    }
+}

@@ -1,0 +1,39 @@
+//! Write a MapReduce job once, and get its mapper, its reducer, a run on all cores and a run on
+//! Hadoop, all with the same result.
+//!
+//! The quickest start is a pair of plain functions, [`Job::from_functions`]. For speed, implement
+//! [`Mapper`] and [`Reducer`] over a [`Value`] that can be merged, and use [`Job::new`].
+//!
+//! ```no_run
+#![doc = include_str!("../examples/word_count.rs")]
+//! ```
+
+mod arguments;
+mod chart;
+mod explain;
+mod functions;
+mod hadoop;
+mod job;
+mod local;
+mod options;
+mod pipeline;
+mod plan;
+mod program;
+mod stage;
+mod task;
+pub mod testing;
+
+pub use anyhow::{self, Result};
+pub use clap;
+pub use engine::{
+    Block, Compound, Descending, Key, Line, List, Mapper, Max, Min, Output, Pairs, Reducer, Shape,
+    Spell, Stash, Value, Values, exit,
+};
+pub use functions::{Emitter, Texts};
+pub use job::Job;
+pub use plan::{Feed, Plan, Step};
+pub use program::{Program, Tool};
+pub use records::decimal::{self, Decimal};
+pub use records::rows::{self, Row, Schema};
+pub use records::words::{self, Words};
+pub use records::{Span, excerpt, json, pattern, text};

@@ -1,0 +1,224 @@
+//! The options that every job has.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Command, ValueHint};
+use engine::destination::{Destination, Parts, Stream};
+use engine::input::Input;
+use engine::{Settings, Tally, exit, parse_size, task};
+use records::text::Encoding;
+
+use crate::arguments::Argument;
+
+const COMMON: &str = "Options of every job";
+
+fn up_to(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct Common {
+    /// Files or folders, which may be .gz, .bz2, .deflate or .zst [default: stdin]
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath, help_heading = None)]
+    pub inputs: Vec<PathBuf>,
+    /// Write the result to a file, which appears whole or not at all
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Spill to TMPDIR beyond this [default: 128M for a mapper or reducer, else half the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory: Option<usize>,
+    /// How many threads work [default: 1 for a mapper or reducer, else all cores]
+    #[arg(long, value_name = "N", value_parser = up_to(1024))]
+    pub threads: Option<usize>,
+    /// Count and skip bad records instead of stopping
+    #[arg(long)]
+    pub skip_bad: bool,
+}
+
+impl Common {
+    pub fn stage_settings(&self) -> Settings {
+        let usual = Settings::default();
+        let (memory, threads) =
+            (self.memory.unwrap_or(usual.memory), self.threads.unwrap_or(usual.threads));
+        Settings { skip_bad: self.skip_bad, ..Settings::within(memory, threads) }
+    }
+
+    /// The budget, as an argument for a stage that runs in another process.
+    pub fn budget(&self) -> Vec<Argument> {
+        let size = |bytes: usize| match bytes % (1 << 20) {
+            0 => format!("{}M", bytes >> 20),
+            _ => bytes.to_string(),
+        };
+        let memory = self.memory.map(|bytes| Argument::option("--memory", size(bytes)));
+        let threads = self.threads.map(|count| Argument::option("--threads", count.to_string()));
+        memory.into_iter().chain(threads).collect()
+    }
+
+    pub fn stream<'a>(&self, inputs: impl IntoIterator<Item = &'a Input>) -> Result<Stream> {
+        match &self.output {
+            Some(path) if path.as_os_str() != "-" => Stream::file(path, inputs),
+            _ => Stream::stdout(),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct Reading {
+    /// The input's encoding, such as latin1 or gbk [default: UTF-8, or UTF-16 if it has a BOM]
+    #[arg(long, value_name = "LABEL", value_parser = parse_encoding)]
+    pub encoding: Option<&'static Encoding>,
+}
+
+fn parse_encoding(label: &str) -> Result<&'static Encoding> {
+    let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+    // Python spells it latin-1.
+    let encoding = known(label).or_else(|| known(&label.replace(['-', '_'], "")));
+    encoding.context("not a WHATWG encoding label, such as latin1, windows-1251, gbk or shift_jis")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct Writing {
+    /// Write a JSON key, a tab and a JSON value on each line, as mrjob does
+    #[arg(long)]
+    pub json: bool,
+    /// Write the result to a new folder, as part files in Hadoop's layout
+    #[arg(long, value_name = "DIR", conflicts_with = "output", value_hint = ValueHint::DirPath)]
+    pub parts: Option<PathBuf>,
+    /// How many reducers, and so part files, there are [default: 1]
+    #[arg(long, value_name = "N", value_parser = up_to(99_999))]
+    pub reducers: Option<usize>,
+}
+
+impl Writing {
+    pub fn destination<'a>(
+        &self,
+        common: &Common,
+        inputs: impl IntoIterator<Item = &'a Input>,
+    ) -> Result<Box<dyn Destination>> {
+        Ok(match &self.parts {
+            Some(folder) => Box::new(Parts::create(folder, self.reducers.unwrap_or(1))?),
+            None => Box::new(common.stream(inputs)?),
+        })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct MapperOptions {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Merge pairs in bounded memory before writing them
+    #[arg(long)]
+    pub combine: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct ReducerOptions {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub writing: Writing,
+    /// Reduce each run of equal keys as it arrives; the input must be sorted
+    #[arg(long)]
+    pub grouped: bool,
+    /// Write a mapper's lines again, as a combiner must
+    #[arg(long)]
+    pub combiner: bool,
+    /// Start each line with its spelled key, by which part files can be merged
+    #[arg(long, hide = true)]
+    pub keyed: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = COMMON)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub writing: Writing,
+    /// For a small input, show what the map, the shuffle and the reduce each produce
+    #[arg(long, conflicts_with_all = ["hadoop", "dry_run", "output", "parts"])]
+    pub explain: bool,
+    /// Only print the commands: a shell pipeline or, with --hadoop, Hadoop's
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
+}
+
+impl RunOptions {
+    /// The options of whichever mapper reads the user's own files.
+    pub fn reading_arguments(&self) -> Vec<Argument> {
+        let encoding =
+            self.reading.encoding.map(|encoding| Argument::option("--encoding", encoding.name()));
+        encoding
+            .into_iter()
+            .chain(self.common.skip_bad.then(|| Argument::flag("--skip-bad")))
+            .collect()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "On a cluster")]
+pub struct ClusterOptions {
+    /// Run through Hadoop's streaming jar; inputs and --parts are then Hadoop's paths
+    #[arg(long)]
+    pub hadoop: bool,
+    /// The inputs are local: copy them to a staging folder first
+    #[arg(long, requires = "hadoop")]
+    pub upload: bool,
+    /// Set a Hadoop property
+    #[arg(short = 'D', value_name = "NAME=VALUE", requires = "hadoop", value_parser = parse_property)]
+    pub properties: Vec<String>,
+    /// Give each file to one mapper, as CSV with line breaks inside quotes needs
+    #[arg(long, requires = "hadoop")]
+    pub whole_files: bool,
+    /// The streaming jar [default: $STREAM, else found under $HADOOP_HOME]
+    #[arg(long, value_name = "FILE", requires = "hadoop")]
+    pub jar: Option<PathBuf>,
+    /// Ship the program from this folder, built for the cluster's nodes, instead of this one
+    #[arg(long, value_name = "DIR", requires = "hadoop", value_hint = ValueHint::DirPath)]
+    pub bin_dir: Option<PathBuf>,
+}
+
+fn parse_property(text: &str) -> Result<String> {
+    text.contains('=').then(|| text.into()).context("expected NAME=VALUE")
+}
+
+/// A command with a job's own options first, then the common ones, then an example.
+pub fn command<O: Args>(
+    name: String,
+    about: String,
+    own: Vec<clap::Arg>,
+    example: &str,
+) -> Command {
+    let command = O::augment_args(Command::new(name).args(own)).about(about).long_about(None);
+    let command = command.no_binary_name(true).version(env!("CARGO_PKG_VERSION"));
+    if example.is_empty() { command } else { command.after_help(format!("Example:\n  {example}")) }
+}
+
+/// Tells the user, and Hadoop, what a stage did.
+pub fn report(program: &str, role: &str, tally: &Tally) {
+    task::count(&format!("{role} records read"), tally.lines_read);
+    task::count(&format!("{role} records written"), tally.lines_written);
+    task::count(SKIPPED, tally.skipped);
+    if let Some(first) = &tally.first_skipped {
+        let plural = if tally.skipped == 1 { "" } else { "s" };
+        exit::say(
+            program,
+            &format!("skipped {} bad record{plural}; the first: {first:#}", tally.skipped),
+        );
+    }
+}
+
+pub const SKIPPED: &str = "Bad records skipped";

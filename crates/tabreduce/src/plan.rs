@@ -1,0 +1,232 @@
+//! What a command line asks for, as a list of steps that any engine can run.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ArgMatches, FromArgMatches};
+use engine::input::{self, Input};
+use engine::{Settings, Shape};
+use records::rows::Layout;
+
+use crate::arguments::{self, Argument};
+use crate::job::Mapping;
+use crate::options::RunOptions;
+use crate::{Job, hadoop};
+
+/// Some inputs, and the options of the mapper that reads them.
+#[derive(Clone, Default)]
+pub struct Feed {
+    /// Empty for stdin and, in any step but the first, for the result of the step before.
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) arguments: Vec<Argument>,
+    /// The files that `paths` stand for, once they are listed. Never set for Hadoop's paths.
+    pub(crate) inputs: Option<Vec<Input>>,
+}
+
+impl Feed {
+    /// Gives the mapper one more option.
+    pub fn option(&mut self, flag: &str, value: impl AsRef<OsStr>) {
+        self.arguments.push(Argument::option(flag, value));
+    }
+
+    /// Takes an option away from the mapper, and returns how many values it had.
+    pub fn remove(&mut self, flag: &str) -> usize {
+        self.arguments.extract_if(.., |argument| argument.is(flag)).count()
+    }
+
+    pub(crate) fn inputs(&self) -> &[Input] {
+        self.inputs.as_deref().unwrap_or_default()
+    }
+}
+
+/// One map, shuffle and reduce.
+pub struct Step {
+    pub(crate) job: Job,
+    pub feeds: Vec<Feed>,
+    pub(crate) reducer_arguments: Vec<Argument>,
+    /// Whether this step's reducer writes `--json`.
+    pub(crate) json: bool,
+}
+
+impl Step {
+    /// Gives the reducer one more option.
+    pub fn reducer_option(&mut self, flag: &str, value: impl AsRef<OsStr>) {
+        self.reducer_arguments.push(Argument::option(flag, value));
+    }
+
+    pub(crate) fn mapper_matches(&self, feed: &Feed) -> Result<ArgMatches> {
+        arguments::parse((self.job.mapper_args)(), &feed.arguments)
+    }
+
+    pub(crate) fn reducer_matches(&self) -> Result<ArgMatches> {
+        arguments::parse((self.job.reducer_args)(), &self.reducer_arguments)
+    }
+
+    /// What each mapper reads: its own inputs, or else `earlier`, the result of the step before.
+    pub(crate) fn mappings<'a>(&'a self, earlier: Option<&'a [Input]>) -> Result<Vec<Mapping<'a>>> {
+        self.feeds
+            .iter()
+            .map(|feed| Ok((self.mapper_matches(feed)?, earlier.unwrap_or(feed.inputs()))))
+            .collect()
+    }
+
+    /// Shows `look` the shape of a feed's mapper.
+    pub(crate) fn inspect(
+        &self,
+        feed: &Feed,
+        mut look: impl FnMut(Shape) -> Result<()>,
+    ) -> Result<()> {
+        self.job.stages.inspect(&self.mapper_matches(feed)?, &mut look)
+    }
+
+    /// Finds a wrong option before any work is done.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.feeds.iter().try_for_each(|feed| self.inspect(feed, |_| Ok(())))?;
+        self.job.stages.check_reducer(&self.reducer_matches()?)
+    }
+}
+
+/// The steps of a run. It starts as one step of the job, and [`Job::plan`] can change it.
+pub struct Plan {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) options: RunOptions,
+    pub(crate) chart: bool,
+}
+
+impl Plan {
+    pub(crate) fn new(job: &Job, matches: &ArgMatches) -> Result<Self> {
+        let options = RunOptions::from_arg_matches(matches)?;
+        let arguments = arguments::given(&(job.mapper_args)(), matches);
+        let step = Step {
+            job: job.clone(),
+            feeds: vec![Feed { paths: options.common.inputs.clone(), arguments, inputs: None }],
+            reducer_arguments: arguments::given(&(job.reducer_args)(), matches),
+            json: options.writing.json,
+        };
+        let mut plan = Self { steps: vec![step], options, chart: false };
+        if let Some(planner) = &job.planner {
+            planner(matches, &mut plan)?;
+        }
+        Ok(plan)
+    }
+
+    pub fn first(&mut self) -> &mut Step {
+        &mut self.steps[0]
+    }
+
+    /// Adds a step that reads the lines of the one before, and writes the result.
+    pub fn then(&mut self, job: Job) -> &mut Step {
+        let json = self.steps.last_mut().is_some_and(|last| std::mem::take(&mut last.json));
+        let step = self.then_rearrange(job);
+        step.json = json;
+        step
+    }
+
+    /// Adds a step that only picks or orders finished lines, so `--json` stays with the one before.
+    pub fn then_rearrange(&mut self, job: Job) -> &mut Step {
+        let index = self.steps.len();
+        self.steps.push(Step {
+            job,
+            feeds: vec![Feed::default()],
+            reducer_arguments: vec![],
+            json: false,
+        });
+        &mut self.steps[index]
+    }
+
+    /// Draws the result, whose lines end in a number, as bars.
+    pub fn draw_chart(&mut self) -> Result<()> {
+        let writing = &self.options.writing;
+        if writing.json || writing.parts.is_some() {
+            return Err(engine::exit::usage(anyhow::anyhow!(
+                "--chart goes with neither --json nor --parts"
+            )));
+        }
+        self.chart = true;
+        Ok(())
+    }
+
+    /// Gives each input path a feed of its own, so that each can have its own mapper options.
+    pub fn separate_inputs(&mut self) -> &mut [Feed] {
+        let feeds = &mut self.first().feeds;
+        let alone = |feed: &Feed| {
+            feed.paths
+                .iter()
+                .map(|path| Feed { paths: vec![path.clone()], ..feed.clone() })
+                .collect::<Vec<_>>()
+        };
+        *feeds = feeds.iter().flat_map(alone).collect();
+        feeds
+    }
+
+    /// The [other columns](records::rows::Schema::with_others) in the first file of a feed.
+    pub fn other_columns(&mut self, feed: usize) -> Result<Vec<String>> {
+        self.list_inputs()?;
+        if let Some(inputs) = &mut self.steps[0].feeds[feed].inputs {
+            *inputs = inputs.drain(..).map(Input::rereadable).collect::<Result<_>>()?;
+        }
+        let (step, settings, mut columns) = (&self.steps[0], self.settings(), vec![]);
+        let feed = &step.feeds[feed];
+        step.inspect(feed, |shape| {
+            let Shape::Rows(schema) = shape else { return Ok(()) };
+            let mut has_rows = |name: &str, head: &[u8]| {
+                Ok(anyhow::Context::context(Layout::new(schema, name, head), name.to_owned())?
+                    .is_some())
+            };
+            match &feed.inputs {
+                Some(inputs) => {
+                    for input in inputs {
+                        if has_rows(&input.name, &input::head(input, &settings)?)? {
+                            break;
+                        }
+                    }
+                }
+                None => hadoop::find_head(&feed.paths, &settings, &mut has_rows)?,
+            }
+            columns = schema.others().unwrap_or_default().to_vec();
+            Ok(())
+        })?;
+        Ok(columns)
+    }
+
+    /// Lists the first step's files, if they are local.
+    pub(crate) fn list_inputs(&mut self) -> Result<()> {
+        if !self.options.cluster.hadoop || self.options.cluster.upload {
+            for feed in self.steps[0].feeds.iter_mut().filter(|feed| feed.inputs.is_none()) {
+                feed.inputs = Some(input::list(&feed.paths)?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.steps[0].feeds.iter().flat_map(Feed::inputs)
+    }
+
+    /// The settings of the first step, when run on this machine.
+    pub(crate) fn settings(&self) -> Settings {
+        let RunOptions { common, reading, .. } = &self.options;
+        let machine = Settings::for_machine(common.memory, common.threads);
+        Settings { skip_bad: common.skip_bad, encoding: reading.encoding, ..machine }
+    }
+
+    /// The command lines of one step's stages, for running them as processes.
+    pub(crate) fn mapper_arguments(&self, step: usize, feed: &Feed) -> Vec<Argument> {
+        let reading = if step == 0 { self.options.reading_arguments() } else { vec![] };
+        [
+            vec![Argument::flag("--combine")],
+            self.options.common.budget(),
+            reading,
+            feed.arguments.clone(),
+        ]
+        .concat()
+    }
+
+    pub(crate) fn reducer_arguments(&self, step: usize) -> Vec<Argument> {
+        let step = &self.steps[step];
+        let json = step.json.then(|| Argument::flag("--json"));
+        [self.options.common.budget(), json.into_iter().collect(), step.reducer_arguments.clone()]
+            .concat()
+    }
+}

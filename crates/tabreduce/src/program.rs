@@ -1,0 +1,133 @@
+//! A whole command-line program: which job, and which way to run it.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Arg, Command};
+use engine::destination::Destination;
+use engine::exit;
+
+use crate::chart::Chart;
+use crate::options::{self, RunOptions};
+use crate::{Job, Plan, explain, hadoop, local, pipeline, stage, task};
+
+/// A subcommand that is not a job.
+pub struct Tool {
+    pub name: &'static str,
+    /// For help and completion.
+    pub command: fn() -> Command,
+    pub run: fn(Vec<OsString>) -> Result<()>,
+}
+
+/// A program of several jobs: `PROGRAM JOB`, `PROGRAM JOB-mapper` and `PROGRAM JOB-reducer`.
+#[derive(Default)]
+pub struct Program {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub example: &'static str,
+    pub jobs: Vec<Job>,
+    /// Jobs that only ever run as a later step of another.
+    pub later_steps: Vec<Job>,
+    pub tools: Vec<Tool>,
+}
+
+impl Program {
+    pub fn main(&self) -> ExitCode {
+        exit::finish(self.name, self.run(std::env::args_os().skip(1).collect()))
+    }
+
+    /// The description of the program's own command line.
+    pub fn command(&self) -> Command {
+        let jobs = self.jobs.iter().map(whole_command);
+        options::command::<()>(self.name.into(), self.about.into(), vec![], self.example)
+            .subcommands(jobs.chain(self.tools.iter().map(|tool| (tool.command)())))
+            .subcommand_required(true)
+            .arg_required_else_help(true)
+    }
+
+    /// The descriptions of every mapper's and reducer's command line.
+    pub fn stage_commands(&self) -> impl Iterator<Item = Command> {
+        self.all_jobs().flat_map(|job| [stage::mapper_command(job), stage::reducer_command(job)])
+    }
+
+    pub(crate) fn of_one_job(job: Job) -> Self {
+        Self { name: job.name, jobs: vec![job], ..Self::default() }
+    }
+
+    pub(crate) fn all_jobs(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().chain(&self.later_steps)
+    }
+
+    /// Goes by the first word, since describing every job to clap would double a short run's time.
+    fn run(&self, words: Vec<OsString>) -> Result<()> {
+        let (first, rest) = match words.split_first() {
+            Some((first, rest)) => (first.to_string_lossy(), rest.to_vec()),
+            None => ("".into(), vec![]),
+        };
+        let only = self.jobs.first().filter(|job| self.jobs.len() == 1 && job.name == self.name);
+        let stage_of = |role: &str| {
+            let named = |job: &&Job| first == format!("{}-{role}", job.name);
+            self.all_jobs().find(named).or(only.filter(|_| first == role))
+        };
+        if let Some(job) =
+            only.is_none().then(|| self.jobs.iter().find(|job| job.name == first)).flatten()
+        {
+            self.run_whole(job, &format!("{} {}", self.name, job.name), rest)
+        } else if let Some(tool) = self.tools.iter().find(|tool| tool.name == first) {
+            (tool.run)(rest)
+        } else if let Some(job) = stage_of("mapper") {
+            stage::mapper(job, rest)
+        } else if let Some(job) = stage_of("reducer") {
+            stage::reducer(job, rest)
+        } else if first == task::COMMAND {
+            task::run(self, &rest)
+        } else if let Some(job) = only {
+            self.run_whole(job, self.name, words)
+        } else {
+            let mut command = self.command();
+            _ = command.try_get_matches_from_mut(words).map_err(|error| error.exit());
+            command.error(clap::error::ErrorKind::InvalidSubcommand, "name a job first").exit()
+        }
+    }
+
+    fn run_whole(&self, job: &Job, called: &str, words: Vec<OsString>) -> Result<()> {
+        let mut plan =
+            Plan::new(job, &whole_command(job).bin_name(called).get_matches_from(words))?;
+        let RunOptions { dry_run, explain, ref cluster, .. } = plan.options;
+        let is_on_hadoop = cluster.hadoop;
+        if dry_run || is_on_hadoop {
+            plan.steps.iter().try_for_each(|step| step.check())?;
+        }
+        if dry_run && !is_on_hadoop {
+            return pipeline::print(&plan);
+        }
+        plan.list_inputs()?;
+        if explain {
+            explain::run(plan, self.name)
+        } else if is_on_hadoop {
+            hadoop::run(&plan, self.name)
+        } else {
+            local::run(&plan, self.name, &mut *destination(&plan)?)
+        }
+    }
+}
+
+pub fn destination(plan: &Plan) -> Result<Box<dyn Destination>> {
+    let destination = plan.options.writing.destination(&plan.options.common, plan.inputs())?;
+    Ok(if plan.chart { Box::new(Chart::new(destination)) } else { destination })
+}
+
+/// A whole run takes the options of the mapper, the reducer and the plan.
+pub fn whole_command(job: &Job) -> Command {
+    let mut own: Vec<Arg> = vec![];
+    for arg in
+        [job.mapper_args, job.reducer_args, job.plan_args].into_iter().flat_map(|args| args())
+    {
+        let is_planned = job.planned_options.contains(&arg.get_id().as_str());
+        if !is_planned && own.iter().all(|other| other.get_id() != arg.get_id()) {
+            own.push(arg);
+        }
+    }
+    options::command::<RunOptions>(job.name.into(), job.about.into(), own, job.examples[0])
+}

@@ -1,0 +1,73 @@
+//! A mapper or a reducer as a process of its own.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::{Command, FromArgMatches};
+use engine::destination::Destination;
+use engine::input::{self, Input};
+use engine::run::ReducerMode;
+use engine::task::{self, Split};
+use engine::{Settings, Style};
+
+use crate::Job;
+use crate::job::Work;
+use crate::options::{self, MapperOptions, ReducerOptions};
+
+pub fn mapper_command(job: &Job) -> Command {
+    let about = format!("The mapper of {}. {}", job.name, job.about);
+    options::command::<MapperOptions>(
+        job.mapper_name(),
+        about,
+        (job.mapper_args)(),
+        job.examples[1],
+    )
+}
+
+pub fn reducer_command(job: &Job) -> Command {
+    let about = format!("The reducer of {}. {}", job.name, job.about);
+    options::command::<ReducerOptions>(
+        job.reducer_name(),
+        about,
+        (job.reducer_args)(),
+        job.examples[1],
+    )
+}
+
+pub fn mapper(job: &Job, words: Vec<OsString>) -> Result<()> {
+    let stdin = Split::current().map_or_else(Input::stdin, |split| Input::stdin().of_split(split));
+    mapper_of(job, words, stdin)
+}
+
+/// Runs the mapper, on `stdin` unless `words` name files.
+pub fn mapper_of(job: &Job, words: Vec<OsString>, stdin: Input) -> Result<()> {
+    let matches = mapper_command(job).get_matches_from(words);
+    let MapperOptions { common, reading, combine } = MapperOptions::from_arg_matches(&matches)?;
+    let inputs = if common.inputs.is_empty() { vec![stdin] } else { input::list(&common.inputs)? };
+    let settings = Settings { encoding: reading.encoding, ..common.stage_settings() };
+    let work = Work::Mapper { mappings: &[(matches, &inputs)], combine };
+    task::keep_alive("mapping");
+    let mut destination = common.stream(&inputs)?;
+    let tally = job.stages.run(work, &settings, &mut destination)?;
+    options::report(&job.mapper_name(), "Mapper", &tally);
+    destination.commit()
+}
+
+pub fn reducer(job: &Job, words: Vec<OsString>) -> Result<()> {
+    let matches = reducer_command(job).get_matches_from(words);
+    let ReducerOptions { common, writing, grouped, combiner, keyed } =
+        ReducerOptions::from_arg_matches(&matches)?;
+    let inputs = input::list(&common.inputs)?;
+    let settings =
+        Settings { style: Style { json: writing.json, keyed }, ..common.stage_settings() };
+    let work = Work::Reducer {
+        inputs: &inputs,
+        reducer: &matches,
+        mode: ReducerMode { grouped, combiner },
+    };
+    task::keep_alive(if combiner { "combining" } else { "reducing" });
+    let mut destination = writing.destination(&common, &inputs)?;
+    let tally = job.stages.run(work, &settings, &mut *destination)?;
+    options::report(&job.reducer_name(), if combiner { "Combiner" } else { "Reducer" }, &tally);
+    destination.commit()
+}

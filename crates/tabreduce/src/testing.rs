@@ -1,0 +1,175 @@
+//! A property test for any job: its result must not depend on how it is run.
+
+use std::ffi::OsString;
+
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use engine::input::Input;
+use engine::run::ReducerMode;
+use engine::task::Split;
+use engine::{Settings, Style, partition};
+use fastrand::Rng;
+
+use crate::explain::{key_of, sort_by_key};
+use crate::job::{Mapping, Work};
+use crate::{Job, Plan, Step, hadoop, local, program};
+
+const TRIALS: u64 = 16;
+
+/// Asserts that `job`, given `options` and `files` (names and contents), prints `expected`.
+///
+/// It is run in many seeded ways: whole and as separate stages, with different splits, orders of
+/// values, thread counts, block sizes, combiner passes, reducer counts and tiny memory budgets.
+#[track_caller]
+pub fn assert_job(job: &Job, options: &[&str], files: &[(&str, &[u8])], expected: &[u8]) {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let mut words: Vec<OsString> = options.iter().map(Into::into).collect();
+    for (name, contents) in files {
+        let path = folder.path().join(name);
+        std::fs::write(&path, contents).expect("a temporary file");
+        words.push(path.into());
+    }
+    for seed in 0..TRIALS {
+        let actual = Trial(Rng::with_seed(seed)).run(job, &words);
+        let actual = actual
+            .unwrap_or_else(|error| panic!("{} {options:?}, trial {seed}: {error:#}", job.name));
+        let same = actual.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
+        let [got, wanted] =
+            [&actual[..], expected].map(|text| text.lines().nth(same).map(<[u8]>::as_bstr));
+        assert!(
+            actual == expected,
+            "{} {options:?}, trial {seed}, line {}: got {got:?}, not {wanted:?}",
+            job.name,
+            same + 1
+        );
+    }
+}
+
+struct Trial(Rng);
+
+impl Trial {
+    fn run(&mut self, job: &Job, words: &[OsString]) -> Result<Vec<u8>> {
+        let mut plan = Plan::new(job, &program::whole_command(job).try_get_matches_from(words)?)?;
+        plan.list_inputs()?;
+        let mut result = vec![];
+        for (index, step) in plan.steps.iter().enumerate() {
+            let earlier = [Input::bytes("step", &std::mem::take(&mut result))];
+            let mappings = step.mappings((index > 0).then_some(&earlier))?;
+            let settings = local::settings_of(step, index == 0, &plan.settings());
+            if self.0.u8(..3) == 0 {
+                let work = Work::Whole { mappings: &mappings, reducer: &step.reducer_matches()? };
+                result = self.stage(step, work, &settings)?;
+            } else {
+                let mapped = self.map(step, &mappings, &settings)?;
+                result = self.reduce(step, mapped, &settings)?;
+            }
+        }
+        Ok(result)
+    }
+
+    fn stage(&mut self, step: &Step, work: Work, settings: &Settings) -> Result<Vec<u8>> {
+        let settings = Settings {
+            threads: self.0.usize(1..=4),
+            memory: 1 << self.0.u8(10..24),
+            block_size: 1 << self.0.u8(0..16),
+            ..settings.clone()
+        };
+        let mut out = vec![];
+        step.job.stages.run(work, &settings, &mut out)?;
+        Ok(out)
+    }
+
+    fn map(&mut self, step: &Step, mappings: &[Mapping], settings: &Settings) -> Result<Vec<u8>> {
+        let mut mapped = vec![];
+        for (feed, (matches, inputs)) in step.feeds.iter().zip(mappings) {
+            for input in *inputs {
+                let (mut text, mut head) = (vec![], None);
+                input.open(None)?.read_to_end(&mut text)?;
+                step.inspect(feed, |shape| {
+                    head = hadoop::head_for_splits(
+                        shape,
+                        &input.name,
+                        &engine::input::head(input, settings)?,
+                    )?;
+                    Ok(())
+                })?;
+                for piece in self.split(input, &text, head) {
+                    let work = Work::Mapper {
+                        mappings: &[(matches.clone(), &[piece])],
+                        combine: self.0.bool(),
+                    };
+                    let mut lines = self.stage(step, work, settings)?;
+                    for _ in 0..self.0.u8(..3) {
+                        lines = self.combine(step, &lines, settings)?;
+                    }
+                    mapped.extend(lines);
+                }
+            }
+        }
+        Ok(mapped)
+    }
+
+    /// Cuts a file between lines, as Hadoop does, unless it has no `head` and must stay whole.
+    fn split(&mut self, input: &Input, text: &[u8], head: Option<Vec<u8>>) -> Vec<Input> {
+        let (mut pieces, mut start) = (vec![], 0);
+        while start < text.len() {
+            // Allows for the CRs and the BOM that a head has lost.
+            let least = head
+                .as_ref()
+                .map_or(text.len(), |head| start.max(2 * head.len() + 3))
+                .min(text.len());
+            let at = self.0.usize(least..=text.len());
+            let end = text[at..].find_byte(b'\n').map_or(text.len(), |newline| at + newline + 1);
+            let mut piece = Input::bytes(&input.name, &text[start..end]);
+            piece.id.clone_from(&input.id);
+            piece.split =
+                Some(Split { start: start as u64, head: head.clone(), ..Split::default() })
+                    .filter(|_| start > 0);
+            pieces.push(piece);
+            start = end;
+        }
+        pieces
+    }
+
+    fn combine(&mut self, step: &Step, lines: &[u8], settings: &Settings) -> Result<Vec<u8>> {
+        let combined = self.reducer(step, lines, true, settings)?;
+        ensure!(combined == sort_by_key(&combined), "a combiner's lines are out of order");
+        Ok(combined)
+    }
+
+    fn reduce(&mut self, step: &Step, mapped: Vec<u8>, settings: &Settings) -> Result<Vec<u8>> {
+        let keyed = Settings { style: Style { keyed: true, ..settings.style }, ..settings.clone() };
+        let (reducers, mut parts) = (self.0.usize(1..=3), vec![]);
+        for part in 0..reducers {
+            let is_ours = |line: &&[u8]| partition(key_of(line), reducers) == part;
+            let lines: Vec<_> = mapped.lines_with_terminator().filter(is_ours).collect();
+            parts.extend(self.reducer(step, &lines.concat(), false, &keyed)?);
+        }
+        let merged = sort_by_key(&parts);
+        Ok(merged
+            .lines_with_terminator()
+            .flat_map(|line| &line[key_of(line).len() + 1..])
+            .copied()
+            .collect())
+    }
+
+    /// Gives a reducer its lines in a random order, or under `--grouped` sorted by key alone.
+    fn reducer(
+        &mut self,
+        step: &Step,
+        lines: &[u8],
+        combiner: bool,
+        settings: &Settings,
+    ) -> Result<Vec<u8>> {
+        let mut lines: Vec<_> = lines.lines_with_terminator().collect();
+        self.0.shuffle(&mut lines);
+        let mode = ReducerMode { grouped: self.0.bool(), combiner };
+        let lines = if mode.grouped { sort_by_key(&lines.concat()) } else { lines.concat() };
+        let inputs = &[Input::bytes("the mapper's lines", &lines)];
+        self.stage(
+            step,
+            Work::Reducer { inputs, reducer: &step.reducer_matches()?, mode },
+            settings,
+        )
+    }
+}
