@@ -109,7 +109,7 @@ impl Input {
             Origin::Stdin => Box::new(standard(io::stdin())?),
             Origin::Path(path) => Box::new(File::open(path)?),
             Origin::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Origin::Copy(file) | Origin::Temporary(file) => Box::new(FromStart(file.clone(), 0)),
+            Origin::Copy(file) | Origin::Temporary(file) => Box::new(ReadAt(file.clone(), 0)),
         };
         if let Some(progress) = progress {
             bytes = Box::new(progress.wrap_read(bytes));
@@ -135,9 +135,9 @@ pub(crate) fn standard(stream: impl AsFd) -> io::Result<File> {
 }
 
 /// Reads a shared file at an offset of its own.
-struct FromStart(Arc<File>, u64);
+pub struct ReadAt(pub Arc<File>, pub u64);
 
-impl Read for FromStart {
+impl Read for ReadAt {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = std::os::unix::fs::FileExt::read_at(&*self.0, buffer, self.1)?;
         self.1 += count as u64;

@@ -38,19 +38,20 @@ impl Split {
 
     /// The file's path below the folder that holds all the job's input.
     pub fn relative_path(&self) -> String {
-        let inputs = env::var("mapreduce_input_fileinputformat_inputdir").unwrap_or_default();
         let file: Vec<_> = self.file.split('/').collect();
-        // Hadoop separates inputs with commas, and escapes those within one with a backslash.
-        let inputs = inputs.replace("\\,", "\0");
-        let shared = inputs.split(',').filter(|input| !input.is_empty()).map(|input| {
-            input
-                .split('/')
-                .zip(&file)
-                .take_while(|(part, ours)| part.replace('\0', ",") == **ours)
-                .count()
-        });
-        file[shared.fold(file.len() - 1, usize::min)..].join("/")
+        let shared =
+            |input: String| input.split('/').zip(&file).take_while(|(a, b)| a == *b).count();
+        file[inputs().into_iter().map(shared).fold(file.len() - 1, usize::min)..].join("/")
     }
+}
+
+/// The job's input paths or patterns, in full and in order.
+pub fn inputs() -> Vec<String> {
+    // Hadoop separates them with commas, and escapes a comma within one with a backslash.
+    let list = env::var("mapreduce_input_fileinputformat_inputdir")
+        .unwrap_or_default()
+        .replace("\\,", "\0");
+    list.split_terminator(',').map(|input| input.replace('\0', ",")).collect()
 }
 
 /// A counter's name as Hadoop will show it: a comma or line break would spoil the line.

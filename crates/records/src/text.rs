@@ -38,6 +38,17 @@ pub fn check_readable(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The same for a file that Hadoop has unpacked, if it could: it knows more codecs than we do,
+/// but only by their names in lower case.
+pub fn check_readable_on_hadoop(name: &str) -> Result<()> {
+    let kind = split_extension(name).1;
+    let is_packed = is_compressed(name) || ["snappy", "lz4", "lzo"].contains(&kind.as_str());
+    if is_packed && !name.ends_with(&kind) {
+        bail!("Hadoop unpacks this only if its name ends in .{kind}, in lower case");
+    }
+    check_readable(if is_packed { split_extension(name).0 } else { name })
+}
+
 /// Unpacks every member of a compressed file, going by its name as Hadoop does.
 pub fn decompress<'a>(name: &str, file: impl Read + Send + 'a) -> Result<Reader<'a>> {
     check_readable(name)?;

@@ -20,7 +20,6 @@ mod pipeline;
 mod plan;
 mod program;
 mod stage;
-mod task;
 pub mod testing;
 
 pub use anyhow::{self, Result};

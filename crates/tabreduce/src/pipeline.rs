@@ -47,17 +47,23 @@ fn command(stage: &str, arguments: &[Argument], paths: &[PathBuf]) -> Result<Vec
     )
 }
 
-/// The shortest way to start a stage that works from the user's shell.
+/// A stage is a program beside this one, or else a subcommand of it.
 fn program(stage: &str) -> Result<Vec<OsString>> {
-    let ourselves = std::env::current_exe()?;
-    let beside = ourselves.with_file_name(stage);
-    let (path, subcommand) =
-        if beside.is_file() { (beside, None) } else { (ourselves, Some(stage.into())) };
+    let beside = std::env::current_exe()?.with_file_name(stage);
+    Ok(if beside.is_file() {
+        vec![shortest_name(beside)]
+    } else {
+        [ourselves()?, vec![stage.into()]].concat()
+    })
+}
+
+pub fn ourselves() -> Result<Vec<OsString>> {
+    Ok(vec![shortest_name(std::env::current_exe()?)])
+}
+
+/// The bare name, if that starts this very program in the user's shell.
+fn shortest_name(path: PathBuf) -> OsString {
     let name = path.file_name().unwrap_or_default();
-    let is_on_path = shell::which(name)
-        .is_some_and(|found| found.canonicalize().is_ok_and(|found| found == path));
-    Ok([if is_on_path { name.into() } else { path.clone().into() }]
-        .into_iter()
-        .chain(subcommand)
-        .collect())
+    let found = shell::which(name).and_then(|found| found.canonicalize().ok());
+    if found.as_ref() == Some(&path) { name.into() } else { path.into() }
 }

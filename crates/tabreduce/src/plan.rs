@@ -182,7 +182,7 @@ impl Plan {
                         }
                     }
                 }
-                None => hadoop::find_head(&feed.paths, &settings, &mut has_rows)?,
+                None => hadoop::find_head(self, &feed.paths, &mut has_rows)?,
             }
             columns = schema.others().unwrap_or_default().to_vec();
             Ok(())

@@ -10,7 +10,7 @@ use engine::exit;
 
 use crate::chart::Chart;
 use crate::options::{self, RunOptions};
-use crate::{Job, Plan, explain, hadoop, local, pipeline, stage, task};
+use crate::{Job, Plan, explain, hadoop, local, pipeline, stage};
 
 /// A subcommand that is not a job.
 pub struct Tool {
@@ -80,8 +80,8 @@ impl Program {
             stage::mapper(job, rest)
         } else if let Some(job) = stage_of("reducer") {
             stage::reducer(job, rest)
-        } else if first == task::COMMAND {
-            task::run(self, &rest)
+        } else if let Some(outcome) = hadoop::subcommand(self, &first, &rest) {
+            outcome
         } else if let Some(job) = only {
             self.run_whole(job, self.name, words)
         } else {

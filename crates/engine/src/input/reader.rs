@@ -167,7 +167,7 @@ fn open_text(
         bail!("this is {kind}");
     }
     if input.split.is_some() {
-        text::check_readable(&input.name)?;
+        text::check_readable_on_hadoop(&input.name)?;
         let has_bom = !is_later_split && matches!(start[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         ensure!(
             !has_bom && settings.encoding.is_none_or(|encoding| encoding.is_ascii_compatible()),

@@ -36,13 +36,9 @@ impl<'a> Layout<'a> {
     /// Reads `head`, the first whole lines of the file called `name`. `None` if it has no rows.
     pub fn new(schema: &'a Schema, name: &str, head: &[u8]) -> Result<Option<Self>> {
         let Some(&first) = head.trim_ascii_start().first() else { return Ok(None) };
-        let by_extension = || match text::extension(name).as_str() {
-            "csv" => Some(Format::Csv),
-            "tsv" | "tab" => Some(Format::Tsv),
-            "jsonl" | "ndjson" | "json" => Some(Format::Jsonl),
-            _ => (schema.fixed_shape && matches!(first, b'[' | b'{')).then_some(Format::Jsonl),
-        };
-        let format = schema.options.format.or_else(by_extension).or(schema.usual_format);
+        let by_sight =
+            (schema.fixed_shape && matches!(first, b'[' | b'{')).then_some(Format::Jsonl);
+        let format = named_format(schema, name).or(by_sight).or(schema.usual_format);
         let supplied = schema.options.header_line.as_ref().map(|line| format!("{line}\n"));
         let head = supplied.as_ref().map_or(head, |line| line.as_bytes());
         let (syntax, columns, line) = match (&schema.pattern, format) {
@@ -105,11 +101,15 @@ impl<'a> Layout<'a> {
     /// Whether a later part of the file cannot be read without its start.
     pub fn needs_head(schema: &'a Schema, name: &str) -> bool {
         let options = &schema.options;
-        let json =
-            Self::new(schema, name, b"{}\n").is_ok_and(|it| it.is_some_and(|it| it.is_json()));
         let wanted =
             if schema.pattern.is_some() { options.header } else { schema.expects_header() };
-        wanted && !json && options.header_line.is_none()
+        wanted && !Self::is_json_lines(schema, name) && options.header_line.is_none()
+    }
+
+    /// Whether the file is known to be JSON Lines without a look at it.
+    pub fn is_json_lines(schema: &Schema, name: &str) -> bool {
+        schema.pattern.is_none()
+            && named_format(schema, name).or(schema.usual_format) == Some(Format::Jsonl)
     }
 
     pub(super) fn is_json(&self) -> bool {
@@ -303,6 +303,16 @@ impl<'a> Layout<'a> {
 
 /// Finds the cells of a line, which starts at the given offset.
 type SplitLine<'a> = dyn FnMut(usize, &[u8], &mut Vec<Cell>) -> Result<()> + 'a;
+
+/// The format that an option or the file's extension gives.
+fn named_format(schema: &Schema, name: &str) -> Option<Format> {
+    schema.options.format.or_else(|| match text::extension(name).as_str() {
+        "csv" => Some(Format::Csv),
+        "tsv" | "tab" => Some(Format::Tsv),
+        "jsonl" | "ndjson" | "json" => Some(Format::Jsonl),
+        _ => None,
+    })
+}
 
 fn first_line(head: &[u8]) -> std::ops::Range<usize> {
     text::lines(head).find(|line| !head[line.clone()].trim_ascii().is_empty()).unwrap_or_default()
