@@ -1,7 +1,8 @@
 //! The `tabreduce` command: every built-in job, and the local runner.
 
 use jobs::{grep, group, index, join, length, matmul, matrix, stats, tfidf, top, wc};
-use tabreduce::Program;
+use streaming::local;
+use tabreduce::{Program, Tool};
 
 pub fn program() -> Program {
     Program {
@@ -23,6 +24,6 @@ pub fn program() -> Program {
             matmul::job(),
         ],
         later_steps: vec![tfidf::score_job()],
-        tools: vec![],
+        tools: vec![Tool { name: "stream", command: local::command, run: local::run }],
     }
 }

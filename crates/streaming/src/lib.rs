@@ -2,4 +2,5 @@
 
 pub mod cluster;
 pub mod explain;
+pub mod local;
 pub mod shell;

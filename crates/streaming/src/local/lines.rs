@@ -1,0 +1,109 @@
+//! Cuts a stream into lines, and a line into its key and value.
+
+use std::io::Read;
+
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use engine::input::MOST_RECORD_BYTES;
+use records::Span;
+use records::text::{self, Newlines};
+
+use super::properties::Properties;
+
+/// What a pipe holds.
+pub const BLOCK_BYTES: usize = 64 << 10;
+
+/// Passes on whole lines as they arrive, each ended by LF alone.
+pub fn for_each_block(stream: impl Read, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let (mut stream, mut buffer, mut filled) = (Newlines::new(stream), vec![0; BLOCK_BYTES], 0);
+    loop {
+        if filled == buffer.len() {
+            let limit = MOST_RECORD_BYTES >> 20;
+            ensure!(filled < MOST_RECORD_BYTES, "a line is longer than the limit of {limit} MiB");
+            buffer.resize(2 * filled, 0);
+        }
+        let fresh = filled..filled + stream.read(&mut buffer[filled..])?;
+        if fresh.is_empty() {
+            buffer[filled] = b'\n';
+            return if filled == 0 { Ok(()) } else { visit(&buffer[..=filled]) };
+        }
+        filled = fresh.end;
+        if let Some(last) = buffer[fresh.clone()].rfind_byte(b'\n') {
+            let end = fresh.start + last + 1;
+            visit(&buffer[..end])?;
+            buffer.copy_within(end..filled, 0);
+            filled -= end;
+        }
+    }
+}
+
+/// Finds the key and the value in what a program prints.
+pub struct Cutter {
+    separator: Vec<u8>,
+    key_fields: usize,
+    /// Lines go to the part file as they are.
+    pub is_key_only: bool,
+}
+
+impl Cutter {
+    /// `stage` is `map` or `reduce`.
+    pub fn new(stage: &str, properties: &Properties) -> Result<Self> {
+        let key_fields = properties.number(&format!("stream.num.{stage}.output.key.fields"))?;
+        let format = properties.get(&format!("stream.{stage}.output"));
+        Ok(Self {
+            separator: properties.separator(&format!("stream.{stage}.output.field.separator")),
+            key_fields: key_fields.unwrap_or(1),
+            is_key_only: format.is_some_and(|it| it.eq_ignore_ascii_case("keyonlytext")),
+        })
+    }
+
+    /// Calls `visit` with each line's key and value.
+    #[inline]
+    pub fn for_each<'a>(&self, block: &'a [u8], mut visit: impl FnMut(Span<'a>, Span<'a>)) {
+        for line in text::lines(block) {
+            let line = Span::within(block, line);
+            let (key_end, value_start) = match self.key_end(line) {
+                Some(at) => (at, at + self.separator.len()),
+                None => (line.len(), line.len()),
+            };
+            visit(line.slice(0..key_end), line.slice(value_start..line.len()));
+        }
+    }
+
+    #[inline(always)]
+    fn key_end(&self, line: Span) -> Option<usize> {
+        let mut end = None;
+        for _ in 0..self.key_fields {
+            let from = end.map_or(0, |at| at + 1);
+            end = Some(from + self.find_separator(line.slice(from..line.len()))?);
+        }
+        end
+    }
+
+    #[inline(always)]
+    fn find_separator(&self, text: Span) -> Option<usize> {
+        const ONES: u128 = u128::MAX / 255;
+        match (&self.separator[..], text.padded()) {
+            // Most lines are short, and a call to memchr would cost more than the rest of the work.
+            (&[byte], Some(padded)) => {
+                let bytes = u128::from_le_bytes(*padded) ^ (ONES * u128::from(byte));
+                let zeros = bytes.wrapping_sub(ONES) & !bytes & (ONES * 0x80);
+                Some(zeros.trailing_zeros() as usize / 8).filter(|&at| at < text.len())
+            }
+            (&[byte], None) => text.find_byte(byte),
+            (separator, _) => text.find(separator),
+        }
+    }
+}
+
+/// Appends the line for a pair.
+#[inline(always)]
+pub fn write_pair(key: Span, separator: &[u8], value: Span, out: &mut Vec<u8>) {
+    key.append_to(out);
+    match separator {
+        &[byte] => out.push(byte),
+        _ => out.extend_from_slice(separator),
+    }
+    value.append_to(out);
+    out.push(b'\n');
+}

@@ -1,0 +1,140 @@
+//! Writes part files, compressed or not.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use engine::destination::Folder;
+use flate2::Compression;
+use flate2::write::{GzEncoder, ZlibEncoder};
+
+use super::arguments::JarOptions;
+use super::lines::{Cutter, write_pair};
+use super::properties::Properties;
+
+const FAILURE: &str = "writing a part file";
+
+pub struct PartFormat {
+    pub separator: Vec<u8>,
+    /// Names the codec too. Empty for plain text.
+    suffix: &'static str,
+    omits_empty: bool,
+}
+
+impl PartFormat {
+    pub fn new(jar: &JarOptions, properties: &Properties) -> Result<Self> {
+        if let Some(class) = jar.first("outputformat") {
+            let is_text = class == "org.apache.hadoop.mapred.TextOutputFormat";
+            ensure!(is_text, "-outputformat {class} is not supported");
+        }
+        let is_compressed = properties.flag("mapreduce.output.fileoutputformat.compress");
+        let codec = properties.get("mapreduce.output.fileoutputformat.compress.codec");
+        let codec = codec.unwrap_or("DefaultCodec").trim();
+        let suffix = match codec.trim_start_matches("org.apache.hadoop.io.compress.") {
+            _ if is_compressed != Some(true) => "",
+            "DefaultCodec" | "DeflateCodec" => "deflate",
+            "GzipCodec" => "gz",
+            "BZip2Codec" => "bz2",
+            "ZStandardCodec" => "zst",
+            _ => bail!("the codec {codec} is not supported; GzipCodec and BZip2Codec are"),
+        };
+        Ok(Self {
+            separator: properties.separator("mapreduce.output.textoutputformat.separator"),
+            suffix,
+            omits_empty: jar.first("lazyOutput").is_some(),
+        })
+    }
+
+    pub fn create(&self, folder: &Folder, number: usize) -> Result<Part<'_>> {
+        let path = folder.part(number).with_extension(self.suffix);
+        let file = File::create(&path).context(FAILURE)?;
+        let encoder = match self.suffix {
+            "deflate" => Encoder::Deflate(ZlibEncoder::new(file, Compression::default())),
+            "gz" => Encoder::Gzip(GzEncoder::new(file, Compression::default())),
+            "bz2" => Encoder::Bzip2(bzip2::write::BzEncoder::new(file, bzip2::Compression::best())),
+            "zst" => Encoder::Zstd(zstd::Encoder::new(file, 0)?),
+            _ => Encoder::Plain(file),
+        };
+        Ok(Part { format: self, path, encoder, is_empty: true, lines: vec![] })
+    }
+}
+
+enum Encoder {
+    Plain(File),
+    Deflate(ZlibEncoder<File>),
+    Gzip(GzEncoder<File>),
+    Bzip2(bzip2::write::BzEncoder<File>),
+    Zstd(zstd::Encoder<'static, File>),
+}
+
+impl Encoder {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Plain(file) => file.write_all(bytes),
+            Self::Deflate(encoder) => encoder.write_all(bytes),
+            Self::Gzip(encoder) => encoder.write_all(bytes),
+            Self::Bzip2(encoder) => encoder.write_all(bytes),
+            Self::Zstd(encoder) => encoder.write_all(bytes),
+        }
+    }
+
+    fn finish(self) -> io::Result<File> {
+        match self {
+            Self::Plain(file) => Ok(file),
+            Self::Deflate(encoder) => encoder.finish(),
+            Self::Gzip(encoder) => encoder.finish(),
+            Self::Bzip2(encoder) => encoder.finish(),
+            Self::Zstd(encoder) => encoder.finish(),
+        }
+    }
+}
+
+pub struct Part<'a> {
+    format: &'a PartFormat,
+    path: PathBuf,
+    encoder: Encoder,
+    is_empty: bool,
+    lines: Vec<u8>,
+}
+
+impl Part<'_> {
+    pub fn write(&mut self, lines: &[u8]) -> Result<()> {
+        self.is_empty = false;
+        self.encoder.write(lines).context(FAILURE)
+    }
+
+    /// Writes what a program printed, with the part file's separator after each key.
+    pub fn write_pairs(&mut self, block: &[u8], cutter: &Cutter) -> Result<()> {
+        if cutter.is_key_only {
+            return self.write(block);
+        }
+        let (separator, lines) = (&self.format.separator, &mut self.lines);
+        lines.clear();
+        cutter.for_each(block, |key, value| write_pair(key, separator, value, lines));
+        self.is_empty = false;
+        self.encoder.write(lines).context(FAILURE)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.encoder.finish().context(FAILURE)?;
+        if self.is_empty && self.format.omits_empty {
+            fs::remove_file(&self.path).context(FAILURE)?;
+        }
+        Ok(())
+    }
+}
+
+/// Visits the part files in `folder`, in order and unpacked.
+pub fn read_all(
+    folder: &Folder,
+    mut visit: impl FnMut(&str, records::text::Reader) -> Result<()>,
+) -> Result<()> {
+    let names = folder.path().read_dir()?.map(|it| Ok(it?.file_name().display().to_string()));
+    let mut names = names.collect::<io::Result<Vec<_>>>()?;
+    names.sort();
+    for name in names.iter().filter(|name| name.starts_with("part-")) {
+        visit(name, records::text::decompress(name, File::open(folder.path().join(name))?)?)?;
+    }
+    Ok(())
+}

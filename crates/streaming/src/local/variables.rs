@@ -1,0 +1,83 @@
+//! The environment variables by which a task learns of its job and of itself.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+use super::job::Job;
+use super::splits::Split;
+
+pub type Variables = Vec<(String, OsString)>;
+
+/// Those that every task of a run shares.
+pub fn of_job(job: &Job, maps: usize, reducers: usize, staging: &Path) -> Variables {
+    let inputs = job.inputs.iter().map(|it| uri(it.as_ref()).to_string_lossy().replace(',', "\\,"));
+    let usual = [
+        ("mapreduce.framework.name", "local"),
+        ("mapreduce.job.name", "streamjob"),
+        ("mapreduce.map.memory.mb", "-1"),
+        ("mapreduce.reduce.memory.mb", "-1"),
+        ("mapreduce.task.timeout", "600000"),
+    ];
+    let mut all: Variables = usual
+        .into_iter()
+        .chain(job.properties.iter())
+        .map(|(name, value)| variable(name, value))
+        .collect();
+    all.extend([
+        variable("mapreduce_job_maps", maps.to_string()),
+        variable("mapreduce_job_reduces", reducers.to_string()),
+        variable("mapreduce_input_fileinputformat_inputdir", Vec::from_iter(inputs).join(",")),
+        variable(
+            "mapreduce_output_fileoutputformat_outputdir",
+            uri(job.output.as_deref().unwrap_or(staging)),
+        ),
+    ]);
+    all.extend(both("mapreduce_job_id", "mapred_job_id", format!("job_{}", job_number())));
+    all.extend(both("mapreduce_task_output_dir", "mapred_work_output_dir", uri(staging)));
+    if let Ok(Some(limit)) = job.properties.number::<usize>("stream.jobconf.truncate.limit") {
+        for (_, value) in all.iter_mut().filter(|(_, value)| value.len() > limit) {
+            *value = String::from_iter(value.to_string_lossy().chars().take(limit)).into();
+        }
+    }
+    all
+}
+
+/// Those of a map task, which has a split, or of a reduce task.
+pub fn of_task(number: usize, split: Option<Split>) -> Variables {
+    let id = format!("{}_{}_{number:06}", job_number(), if split.is_some() { 'm' } else { 'r' });
+    let mut all = vec![
+        both("mapreduce_task_attempt_id", "mapred_task_id", format!("attempt_{id}_0")),
+        both("mapreduce_task_id", "mapred_tip_id", format!("task_{id}")),
+        both("mapreduce_task_ismap", "mapred_task_is_map", split.is_some().to_string()),
+        both("mapreduce_task_partition", "mapred_task_partition", number.to_string()),
+    ];
+    if let Some(Split { file, start, end }) = split {
+        all.extend([
+            both("mapreduce_map_input_file", "map_input_file", uri(&file.path)),
+            both("mapreduce_map_input_start", "map_input_start", start.to_string()),
+            both("mapreduce_map_input_length", "map_input_length", (end - start).to_string()),
+        ]);
+    }
+    all.concat()
+}
+
+fn job_number() -> String {
+    format!("local{}_0001", std::process::id())
+}
+
+fn variable(name: &str, value: impl AsRef<OsStr>) -> (String, OsString) {
+    (name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"), value.as_ref().into())
+}
+
+fn both(new: &str, old: &str, value: impl AsRef<OsStr>) -> [(String, OsString); 2] {
+    [variable(new, &value), variable(old, &value)]
+}
+
+/// Like Hadoop, resolves `..` by name and encodes nothing.
+fn uri(path: &Path) -> OsString {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        if part == Component::ParentDir { _ = resolved.pop() } else { resolved.push(part) }
+    }
+    ["file:".as_ref(), resolved.as_os_str()].into_iter().collect()
+}
