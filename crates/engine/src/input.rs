@@ -53,6 +53,10 @@ impl Input {
         Self { id: b"-".into(), ..Self::new("stdin", Origin::Stdin) }
     }
 
+    pub fn file(path: PathBuf) -> Self {
+        Self::new(&path.display().to_string(), Origin::Path(path))
+    }
+
     pub fn bytes(name: &str, bytes: &[u8]) -> Self {
         Self::new(name, Origin::Bytes(bytes.into()))
     }

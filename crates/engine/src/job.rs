@@ -26,6 +26,9 @@ pub trait Mapper: Sync {
 
     /// Maps some whole records. Blocks come in any order and on any thread.
     fn map(&self, block: &mut Block, pairs: &mut Pairs<Self::Value>) -> Result<()>;
+
+    /// Hears of a file, or a split of one, that has no text and so no blocks.
+    fn map_empty(&self, _file: &[u8], _pairs: &mut Pairs<Self::Value>) {}
 }
 
 /// Turns a key and its merged values into final lines.

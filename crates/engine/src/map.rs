@@ -184,9 +184,10 @@ impl<'a, V: Value> Phase<'a, V> {
             let skips = self.settings.skip_bad.then_some(&mut worker.skips);
             mapper
                 .map(&mut Block { text, input, layout: layout.as_deref(), place, skips }, pairs)?;
-            pairs.flush()?;
+        } else if worker.place.1 == 1 {
+            mapper.map_empty(&input.id, pairs);
         }
-        Ok(has_more)
+        pairs.flush().map(|()| has_more)
     }
 }
 

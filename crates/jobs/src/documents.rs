@@ -40,6 +40,10 @@ impl Documents {
         Ok(Self { words: Words::new(&options.words)?, schema })
     }
 
+    pub fn are_files(&self) -> bool {
+        self.schema.is_none()
+    }
+
     pub fn shape(&self) -> Shape<'_> {
         self.schema.as_ref().map_or(Shape::Words(&self.words), Shape::Rows)
     }
@@ -47,7 +51,7 @@ impl Documents {
     /// Calls `each` with an id and a text. A document may come in several parts.
     #[inline]
     pub fn read(&self, block: &mut Block, mut each: impl FnMut(Span, &[u8])) -> Result<()> {
-        if self.schema.is_none() {
+        if self.are_files() {
             each(block.file().into(), block.text());
             return Ok(());
         }

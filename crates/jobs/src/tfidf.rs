@@ -78,6 +78,12 @@ impl Mapper for Passages {
             pairs.emit(id, size);
         })
     }
+
+    fn map_empty(&self, file: &[u8], pairs: &mut Pairs<u64>) {
+        if self.documents.are_files() {
+            pairs.emit(file, 0);
+        }
+    }
 }
 
 /// Writes a line with a document's size and id, then the same with each passage after a tab.

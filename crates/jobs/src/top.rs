@@ -203,6 +203,12 @@ impl Reducer for Count {
         if let Some(kept) = kept {
             ensure!(limit <= kept, "the mapper kept only {kept} lines; give it -n {limit} too");
         }
+        let has_number =
+            lines.peek().is_some_and(|best| !best.bytes().starts_with(NO_NUMBER.as_bytes()));
+        ensure!(
+            has_number,
+            "no line has a number in the field to rank by; do the lines end in a tab?"
+        );
         let mut left = limit.0;
         while let Some((ranked, count)) = lines.next()?.filter(|_| left > 0) {
             let (line, count) = (ranked.pair()?.1, left.min(count as usize));

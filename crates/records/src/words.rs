@@ -10,10 +10,11 @@ use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use crate::{Cut, Span, scan, text};
-use runs::{Letters, NotSpace, Starts, runs};
+use runs::{CharSet, Letters, NotSpace, Starts, runs};
 
 /// What a word is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -114,14 +115,10 @@ impl Words {
     }
 
     fn cut_inside_line(&self, text: &[u8]) -> Option<Cut> {
-        // The last character may be incomplete, and a word that ends near it may yet go on.
-        let mut end = text.len().checked_sub(4)?;
-        end -= text[..=end].iter().rev().take(4).position(|byte| byte & 0xc0 != 0x80).unwrap_or(0);
-        self.ranges(text, |word| {
-            if word.end + 16 > text.len() {
-                end = end.min(word.start);
-            }
-        });
+        // The last word may yet go on, so it is left for the second part.
+        let mut last = 0..0;
+        self.ranges(text, |word| last = word);
+        let end = if last.start > 0 { last.start } else { last.end + last_gap(&text[last.end..])? };
         let mut starts = vec![];
         if self.context > 0 {
             self.single_words(&text[..end], |_, range| starts.push(range.start));
@@ -186,6 +183,14 @@ impl Words {
         });
         finish_line(&mut joined, &mut starts);
     }
+}
+
+/// In text without words: the start of a character that, whatever follows, joins nothing before it.
+fn last_gap(text: &[u8]) -> Option<usize> {
+    let joiners = CharSet::new(r"[\w\p{Cf}]");
+    // A few characters are kept clear of each end, where a word could reach or be cut short.
+    let mut characters = text.char_indices().rev().skip(4).filter(|&(start, ..)| start >= 4);
+    characters.find(|&(.., character)| !joiners.contains(character)).map(|(start, ..)| start)
 }
 
 fn read_list(path: &Path) -> Result<String> {

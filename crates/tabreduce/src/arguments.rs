@@ -8,6 +8,7 @@ use anyhow::Result;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, ValueHint};
 use engine::exit;
+use engine::input::Input;
 
 /// One option with its value, or one positional value.
 #[derive(Clone)]
@@ -81,4 +82,10 @@ pub fn given(args: &[Arg], matches: &ArgMatches) -> Vec<Argument> {
 pub fn parse(args: Vec<Arg>, arguments: &[Argument]) -> Result<ArgMatches> {
     let command = Command::new("step").no_binary_name(true).args(args);
     command.try_get_matches_from(words(arguments)).map_err(|error| exit::usage(error.into()))
+}
+
+/// The files that options name, which a result must not replace.
+pub fn side_files<'a>(arguments: impl IntoIterator<Item = &'a Argument>) -> Vec<Input> {
+    let paths = arguments.into_iter().filter(|it| it.is_file).filter_map(|it| it.value.as_ref());
+    paths.map(|path| Input::file(path.into())).collect()
 }

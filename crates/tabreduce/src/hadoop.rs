@@ -137,7 +137,16 @@ impl Submission<'_> {
             )?);
         }
         for job in jobs {
-            commands.push(shell::join(self.hadoop.job_command(&self.jar, job)?)?);
+            let links = job.links()?;
+            for (path, link) in &links {
+                commands.push(shell::join([Path::new("ln"), "-s".as_ref(), path, link])?);
+            }
+            commands.push(
+                [shell::join(self.hadoop.job_command(&self.jar, job)?)?, b" >&2".into()].concat(),
+            );
+            for (_, link) in &links {
+                commands.push(shell::join([Path::new("rm"), link])?);
+            }
         }
         if self.plan.options.writing.parts.is_none() {
             let cat = shell::join(self.hadoop.cat_parts_command(&self.output_of(jobs.len() - 1)?))?;

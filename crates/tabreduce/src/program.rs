@@ -10,7 +10,7 @@ use engine::exit;
 
 use crate::chart::Chart;
 use crate::options::{self, RunOptions};
-use crate::{Job, Plan, explain, hadoop, local, pipeline, stage};
+use crate::{Job, Plan, arguments, explain, hadoop, local, pipeline, stage};
 
 /// A subcommand that is not a job.
 pub struct Tool {
@@ -114,7 +114,10 @@ impl Program {
 }
 
 pub fn destination(plan: &Plan) -> Result<Box<dyn Destination>> {
-    let destination = plan.options.writing.destination(&plan.options.common, plan.inputs())?;
+    let side_files =
+        arguments::side_files(plan.steps[0].feeds.iter().flat_map(|feed| &feed.arguments));
+    let destination =
+        plan.options.writing.destination(&plan.options.common, plan.inputs().chain(&side_files))?;
     Ok(if plan.chart { Box::new(Chart::new(destination)) } else { destination })
 }
 

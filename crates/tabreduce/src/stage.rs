@@ -10,9 +10,9 @@ use engine::run::ReducerMode;
 use engine::task::{self, Split};
 use engine::{Settings, Style};
 
-use crate::Job;
 use crate::job::Work;
 use crate::options::{self, MapperOptions, ReducerOptions};
+use crate::{Job, arguments};
 
 pub fn mapper_command(job: &Job) -> Command {
     let about = format!("The mapper of {}. {}", job.name, job.about);
@@ -45,9 +45,10 @@ pub fn mapper_of(job: &Job, words: Vec<OsString>, stdin: Input) -> Result<()> {
     let MapperOptions { common, reading, combine } = MapperOptions::from_arg_matches(&matches)?;
     let inputs = if common.inputs.is_empty() { vec![stdin] } else { input::list(&common.inputs)? };
     let settings = Settings { encoding: reading.encoding, ..common.stage_settings() };
+    let side_files = arguments::side_files(&arguments::given(&(job.mapper_args)(), &matches));
     let work = Work::Mapper { mappings: &[(matches, &inputs)], combine };
     task::keep_alive("mapping");
-    let mut destination = common.stream(&inputs)?;
+    let mut destination = common.stream(inputs.iter().chain(&side_files))?;
     let tally = job.stages.run(work, &settings, &mut destination)?;
     options::report(&job.mapper_name(), "Mapper", &tally);
     destination.commit()

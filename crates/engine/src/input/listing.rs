@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use records::text;
 use walkdir::WalkDir;
 
-use super::{Input, Origin, standard};
+use super::{Input, standard};
 
 /// Whether a folder's entry is passed over, as it is by Hadoop.
 pub fn is_hidden(name: &OsStr) -> bool {
@@ -66,7 +66,7 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Input>> {
             text::check_readable(&name).with_context(|| name.clone())?;
             let id: PathBuf = below_root.iter().chain(entry.path().strip_prefix(path)?).collect();
             let id = id.as_os_str().as_bytes().into();
-            inputs.push(Input { name, id, split: None, origin: Origin::Path(entry.into_path()) });
+            inputs.push(Input { id, ..Input::file(entry.into_path()) });
         }
     }
     Ok(inputs)

@@ -128,3 +128,18 @@ pub(super) fn undouble(mut text: &[u8], out: &mut Vec<u8>) {
     }
     out.extend_from_slice(text);
 }
+
+/// Whether a row has nothing but blank cells, as a spreadsheet writes below its data.
+#[inline]
+pub(super) fn is_empty_row(line: &[u8], dialect: Dialect) -> bool {
+    let is_blank = |cell: &[u8]| {
+        let inside = match cell {
+            [b'"', inside @ .., b'"'] if dialect.quoting => inside,
+            _ => cell,
+        };
+        inside.iter().all(|byte| matches!(byte, b' ' | b'\t'))
+    };
+    let starts_with_text =
+        line.first().is_some_and(|&byte| byte > b'"' && byte != dialect.delimiter);
+    !starts_with_text && line.split(|&byte| byte == dialect.delimiter).all(is_blank)
+}

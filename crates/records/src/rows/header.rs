@@ -78,6 +78,12 @@ pub(super) fn find(
     if schema.names().next().is_some() {
         return find_by_names(schema, &dialects, head);
     }
+    let first_line = head.trim_ascii_start().lines().next().unwrap_or_default();
+    let is_object = first_line.starts_with(b"{\"") && !first_line.contains(&b'\t');
+    ensure!(
+        format.is_some() || !is_object,
+        "this looks like JSON Lines; pass --format jsonl, and name the fields"
+    );
     let rows = dialects.iter().filter_map(|&dialect| first_rows(head, dialect).next());
     choose_first_row(schema, format, dialects[0], rows.collect())
 }

@@ -207,10 +207,9 @@ impl<'a> Layout<'a> {
                 }
                 None => return Ok(()),
             };
-            let is_filler = |&byte: &u8| byte == dialect.delimiter || byte == b' ' || byte == b'\t';
-            let is_empty =
-                |&byte: &u8| is_filler(&byte) || byte == b'"' && dialect.quoting && !doubled;
-            if text[line.clone()].iter().all(is_empty) || self.is_header(&text[line.clone()]) {
+            if delimited::is_empty_row(&text[line.clone()], dialect)
+                || self.is_header(&text[line.clone()])
+            {
                 continue;
             }
             if count != width {

@@ -33,12 +33,30 @@ pub struct StreamingJob {
     pub reducer: String,
 }
 
+impl StreamingJob {
+    /// Hadoop cannot ship a file whose path needs escaping in a URI, so such a file goes by way
+    /// of a link. These are the files, and where their links must be while the job runs.
+    pub fn links(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let mut links = vec![];
+        for (path, name) in &self.files {
+            if local_uri(path)?.contains('%') {
+                links.push((std::path::absolute(path)?, Path::new("/tmp").join(name)));
+            }
+        }
+        Ok(links)
+    }
+}
+
 impl Hadoop {
     pub fn job_command(&self, jar: &Path, job: &StreamingJob) -> Result<Vec<OsString>> {
         let properties = [&job.defaults[..], &self.properties, &job.requirements].concat();
         let mut words =
             Self { properties, ..self.clone() }.words("hadoop", &["jar".into(), jar.into()]);
-        let files = job.files.iter().map(|(path, name)| Ok(format!("{}#{name}", local_uri(path)?)));
+        let links = job.links()?;
+        let files = job.files.iter().map(|(path, name)| {
+            let link = links.iter().map(|(_, link)| link).find(|link| link.ends_with(name));
+            Ok(format!("{}#{name}", local_uri(link.unwrap_or(path))?))
+        });
         let files = files.collect::<Result<Vec<_>>>()?.join(",");
         let inputs = job.inputs.iter().map(|input| ("-input", input));
         let rest = [("-output", &job.output), ("-mapper", &job.mapper), ("-reducer", &job.reducer)];
@@ -51,6 +69,11 @@ impl Hadoop {
     /// Runs the job, showing Hadoop's own progress. One that fails or is interrupted is killed
     /// and leaves no output folder.
     pub fn run(&self, jar: &Path, job: &StreamingJob) -> Result<Counters> {
+        let mut unlinks = vec![];
+        for (path, link) in job.links()? {
+            std::os::unix::fs::symlink(path, &link).with_context(|| link.display().to_string())?;
+            unlinks.push(Cleanup::new(move || _ = std::fs::remove_file(link)));
+        }
         let (log, writer) = io::pipe()?;
         // Its own process group keeps Ctrl-C from ending the client before we know the job's id.
         let mut client = command(&self.job_command(jar, job)?);

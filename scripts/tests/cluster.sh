@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Static binaries on real HDFS and YARN. ALL_CLUSTER_TESTS=1 runs more than the first test.
+# shellcheck disable=SC2016,SC2317 # Tests are code for the harness to evaluate.
+# shellcheck source=scripts/tests/lib.sh
+source "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/tests/hadoop-lib.bash
+source "$root/scripts/tests/hadoop-lib.bash"
+
+if [[ $("$root/scripts/hadoop.sh" env) == "$("$root/scripts/hadoop.sh" env --local)" ]]; then
+  cleanup() { "$root/scripts/hadoop.sh" stop; }
+  "$root/scripts/hadoop.sh" start || exit
+fi
+eval "$("$root/scripts/hadoop.sh" env)"
+
+# Each test has a folder of its own on HDFS, as its user's home.
+at_home() {
+  HADOOP_USER_NAME=$(id -un)
+  home=/tmp/tabreduce-test-$$-$RANDOM
+  hadoop_options+=(-D "dfs.user.home.dir.prefix=$home")
+  home+=/$HADOOP_USER_NAME
+  trap 'hadoop fs -rm -r -skipTrash "${home%/*}" >/dev/null' EXIT
+  hadoop fs -mkdir -p "$home"
+  hadoop fs -put ./* "$home"
+}
+
+on_cluster() { tabreduce "$@" --hadoop "${hadoop_options[@]}"; }
+
+one_job() {
+  make_inputs
+  at_home
+  as_local_line "$1"
+  grep -q 'Submitted application' hadoop.log
+  grep -q 'Mapper records read=[1-9]' hadoop.log
+  same "$(hadoop fs -ls "$home" | grep -c '[.]tabreduce-')" 0
+}
+
+passes 'group, with headers in several splits' 'one_job "${every_job[8]}"'
+[[ ${ALL_CLUSTER_TESTS-} == 1 ]] || exit 0
+
+[[ $(uname) != Linux ]] || hadoop_options=(--bin-dir "$("$root/scripts/build.sh" static)") || exit
+
+for job in "${every_job[@]}"; do
+  passes "$job" 'one_job "$job"'
+done
+
+bad_record() {
+  printf 'a\t1\na\tlots\n' >in
+  at_home
+  on_cluster group --by 1 --sum 2 in -D mapreduce.map.maxattempts=2 -D mapreduce.job.maps=1
+}
+refuses 'a bad record shows our message' 1 'failed: hdfs:.*in, line 2: .*"lots" is not a number' bad_record
+
+foreign_build() {
+  mkdir bin
+  # The start of an ELF file for a machine that does not exist.
+  printf '\177ELF\2\1\1\0\0\0\0\0\0\0\0\0\2\0\377\377' >bin/tabreduce
+  echo a >in
+  hadoop_options=(--bin-dir "$PWD/bin")
+  at_home
+  on_cluster wc in -D mapreduce.map.maxattempts=2 -D mapreduce.job.maps=1
+}
+refuses 'binaries that the nodes cannot run' 1 'failed: .*--bin-dir' foreign_build
+
+# Prints the process id of a mapper that this job's containers started.
+await_mapper() {
+  local id
+  until id=$(sed -n 's/.*Submitted application \(application_[0-9_]*\).*/\1/p' log) && [[ -n $id ]]; do sleep 0.1; done
+  until pgrep -f "^/.*/$id/.* hadoop-map " | head -n 1 | grep .; do sleep 0.05; done
+}
+
+many_keys() {
+  seq 12000000 >in
+  at_home
+  touch log
+  on_cluster wc in --reducers 2 -o got 2>log &
+  kill -KILL "$(await_mapper)"
+  wait $!
+  tabreduce wc in | cmp - got
+  grep -q 'Failed map tasks=1' log
+}
+passes 'twelve million keys in default containers, with a mapper killed' many_keys
+
+interrupted() {
+  local id status=0
+  seq 12000000 >in
+  at_home
+  touch log
+  # Without job control, the shell would have the job ignore SIGINT.
+  set -m
+  tabreduce wc in --hadoop "${hadoop_options[@]}" -o got 2>log &
+  set +m
+  await_mapper >/dev/null
+  kill -INT $!
+  wait $! || status=$?
+  same $status 130
+  id=$(grep -o 'application_[0-9_]*' log | head -n 1)
+  yarn application -status "$id" 2>/dev/null | grep 'Final-State : KILLED' >/dev/null
+  same "$(hadoop fs -ls -C "$home")" "$home/in"
+  same "$(ls -A)" $'in\nlog'
+}
+passes 'Ctrl-C kills the job and removes the staging' interrupted

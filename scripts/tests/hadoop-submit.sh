@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# tabreduce JOB --hadoop, on real Hadoop in its local mode.
+# shellcheck disable=SC2016,SC2317 # Tests are code for the harness to evaluate.
+# shellcheck source=scripts/tests/lib.sh
+source "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/tests/hadoop-lib.bash
+source "$root/scripts/tests/hadoop-lib.bash"
+hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
+eval "$hadoop_env"
+
+only_these() { same "$(find . -mindepth 1 -maxdepth 1 | sort | tr '\n' ' ')" "$(printf './%s ' "$@")"; }
+
+for job in "${every_job[@]}"; do
+  passes "$job" 'make_inputs; as_local_line "$job"'
+done
+
+parts() {
+  make_inputs
+  tabreduce wc books --parts local --reducers 3
+  tabreduce wc books --parts remote --reducers 3 --hadoop 2>log
+  diff -r -x '.*' local remote
+  grep -q 'Mapper records read=1628' log
+  grep -q "Reducer records written=$(cat local/part-* | wc -l | tr -d ' ')" log
+}
+passes 'part files and counters' parts
+
+no_tab() {
+  printf '1\n2\n' >in
+  tabreduce group --sum 1 in --hadoop -o out 2>/dev/null
+  cat out
+  only_these in out
+}
+gives 'a line with no tab gains none, and no staging is left' '3\n' no_tab
+
+odd_options() {
+  printf '%s\n' "say \"it's\" \${HOME} \\ 5% a" "say \"it's\" \${HOME} \\ 5% b" >'in put'
+  as_local group --regex "say \"it's\" \\\$\\{HOME} \\\\ 5% (?<x>.)|\${0}" --by x --count 'in put'
+  mkdir 'side files'
+  echo say >'side files/stop, #1%'
+  as_local wc --stopwords 'side files/stop, #1%' 'in put'
+}
+passes 'options and side files arrive intact' odd_options
+
+pasted() {
+  make_inputs
+  tabreduce join --on city cities.csv temps >wanted
+  tabreduce join --on city cities.csv temps --hadoop --upload --reducers 2 --dry-run -o got >script
+  bash script 2>/dev/null
+  cmp wanted got
+  [[ -z $(find . -name '.tabreduce*') ]]
+}
+passes 'the commands of --dry-run work when pasted' pasted
+
+passes 'uploaded files keep their ids' 'make_inputs; hadoop_options=(--upload); as_local index --files books/old books/a.txt'
+gives 'stdin can be uploaded' 'a\t2\n' 'echo a a | tabreduce wc --hadoop --upload 2>/dev/null'
+passes 'a file joined with itself' 'make_inputs; as_local join --on 2 --right-on 1 scores.tsv scores.tsv --left'
+passes 'a pattern in $STREAM' 'echo a >in; STREAM="${STREAM%/*}/hadoop-streaming-*.jar" tabreduce wc --hadoop --dry-run in | grep -F "$STREAM"'
+
+multiline() { awk -v plain="$1" 'BEGIN { print "k,v"; while (n++ < plain) print "c,1"; while (m++ < 9000) print "\"a\nb,2\nc\",1" }' >in.csv; }
+passes 'line breaks in quotes keep a file whole' 'multiline 0; as_local group --by k --sum v in.csv'
+refuses 'or, if they come late, stop even --skip-bad' 1 'whole-files' \
+  'multiline 20000; tabreduce group --by k --sum v in.csv --skip-bad --hadoop -D fs.local.block.size=20000'
+passes 'and --whole-files then works' 'multiline 20000; hadoop_options=(--whole-files); as_local group --by k --sum v in.csv'
+
+refuses 'UTF-16' 1 'failed: .*UTF-16' 'echo a b | iconv -f UTF-8 -t UTF-16 >in; tabreduce wc --hadoop in'
+refuses '.zst without the native library' 1 'failed: .*native library' 'need zstd; echo a | zstd >in.zst; tabreduce wc --hadoop in.zst'
+refuses 'a JSON field that no record has' 1 'no record has a field "town"' \
+  'echo "{\"city\": 1}" >in.jsonl; tabreduce group --by town --count --hadoop in.jsonl'
+refuses 'a missing input' 1 'failed: .*nowhere' 'tabreduce wc --hadoop nowhere'
+
+bad_record() {
+  local status=0
+  printf 'a\t1\na\tlots\n' >in
+  tabreduce group --by 1 --sum 2 in --hadoop --parts out 2>log || status=$?
+  same $status 1
+  tail -n 1 log | grep -q 'failed: .*in, line 2: .*"lots" is not a number'
+  only_these in log
+}
+passes 'a bad record gives our message and leaves nothing' bad_record
+
+later_step_fails() {
+  printf 'a\tx\n' >in
+  if tabreduce group --by 1 --collect 2 --top 1 in --hadoop -o out 2>/dev/null; then fail "a list was ranked"; fi
+  only_these in
+}
+passes 'a later step that fails leaves nothing' later_step_fails
+
+existing() {
+  echo a >in
+  mkdir out
+  touch out/mine
+  if tabreduce wc in --hadoop --parts out 2>log; then fail "out was overwritten"; fi
+  grep -q 'failed: .*already exists' log
+  [[ -f out/mine ]]
+}
+passes 'an existing folder is refused and kept' existing
