@@ -167,7 +167,8 @@ impl Check<'_> {
             }
         };
         let budget = self.runner.settings.table_budget();
-        if let Some(fault) = difference(trusted, &answer, budget)?.or(outcome.disorder) {
+        let disorder = outcome.disorder.filter(|_| cause == Cause::Combiner);
+        if let Some(fault) = difference(trusted, &answer, budget)?.or(disorder) {
             self.blame(cause, how, &fault);
         }
         Ok(Some(answer))

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use engine::destination::Folder;
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
+use records::text::{self, Reader};
 
 use super::arguments::JarOptions;
 use super::lines::{Cutter, write_pair};
@@ -37,7 +38,9 @@ impl PartFormat {
             "GzipCodec" => "gz",
             "BZip2Codec" => "bz2",
             "ZStandardCodec" => "zst",
-            _ => bail!("the codec {codec} is not supported; GzipCodec and BZip2Codec are"),
+            _ => bail!(
+                "the codec {codec} is not supported; use GzipCodec, BZip2Codec or ZStandardCodec"
+            ),
         };
         Ok(Self {
             separator: properties.separator("mapreduce.output.textoutputformat.separator"),
@@ -56,7 +59,7 @@ impl PartFormat {
             "zst" => Encoder::Zstd(zstd::Encoder::new(file, 0)?),
             _ => Encoder::Plain(file),
         };
-        Ok(Part { format: self, path, encoder, is_empty: true, lines: vec![] })
+        Ok(Part { format: self, path, encoder, is_empty: true })
     }
 }
 
@@ -95,7 +98,6 @@ pub struct Part<'a> {
     path: PathBuf,
     encoder: Encoder,
     is_empty: bool,
-    lines: Vec<u8>,
 }
 
 impl Part<'_> {
@@ -109,11 +111,9 @@ impl Part<'_> {
         if cutter.is_key_only {
             return self.write(block);
         }
-        let (separator, lines) = (&self.format.separator, &mut self.lines);
-        lines.clear();
-        cutter.for_each(block, |key, value| write_pair(key, separator, value, lines));
-        self.is_empty = false;
-        self.encoder.write(lines).context(FAILURE)
+        let (separator, mut lines) = (&self.format.separator, Vec::with_capacity(2 * block.len()));
+        cutter.for_each(block, |key, value| write_pair(key, separator, value, &mut lines));
+        self.write(&lines)
     }
 
     pub fn finish(self) -> Result<()> {
@@ -126,15 +126,12 @@ impl Part<'_> {
 }
 
 /// Visits the part files in `folder`, in order and unpacked.
-pub fn read_all(
-    folder: &Folder,
-    mut visit: impl FnMut(&str, records::text::Reader) -> Result<()>,
-) -> Result<()> {
+pub fn read_all(folder: &Folder, mut visit: impl FnMut(&str, Reader) -> Result<()>) -> Result<()> {
     let names = folder.path().read_dir()?.map(|it| Ok(it?.file_name().display().to_string()));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
     for name in names.iter().filter(|name| name.starts_with("part-")) {
-        visit(name, records::text::decompress(name, File::open(folder.path().join(name))?)?)?;
+        visit(name, text::decompress(name, File::open(folder.path().join(name))?)?)?;
     }
     Ok(())
 }

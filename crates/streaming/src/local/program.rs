@@ -1,6 +1,5 @@
 //! A mapper's, combiner's or reducer's command: how it is read and found, and why it may fail.
 
-use std::ffi::OsStr;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
@@ -45,11 +44,12 @@ impl Program {
 
     /// Looks in the tasks' folder first, and then on `PATH`.
     fn find(&self, folder: &Path) -> Option<PathBuf> {
-        let is_bare = self.name.iter().count() == 1;
         let local = folder.join(self.name.strip_prefix(".").unwrap_or(&self.name));
-        Some(local)
-            .filter(|it| it.is_file())
-            .or_else(|| shell::which(&self.name).filter(|_| is_bare))
+        if local.is_file() {
+            return Some(local);
+        }
+        let is_bare = self.name.iter().count() == 1;
+        std::path::absolute(shell::which(&self.name).filter(|_| is_bare)?).ok()
     }
 
     pub fn command(&self, folder: &Path) -> Result<Command> {
@@ -67,21 +67,21 @@ impl Program {
 
     /// The classic mistake that would explain a failure, if one was made.
     pub fn diagnose(&self, folder: &Path) -> Option<String> {
-        let is_shell = ["sh", "bash"].map(OsStr::new).contains(&self.name.file_name()?);
-        let flaw = match self.arguments.first() {
-            Some(script) if is_shell => first_line(&folder.join(script))
-                .filter(|line| line.ends_with(b"\r"))
-                .map(|_| format!("{script} {CRLF}")),
-            _ => self
-                .find(folder)
-                .and_then(|path| flaw_in(&first_line(&path)?, folder))
-                .map(|flaw| format!("{} {flaw}", self.name.display())),
-        };
-        let is_shell_syntax = |word: &&String| ["|", "<", ">", "&&", ";"].contains(&word.as_str());
-        flaw.or_else(|| {
-            let word = self.arguments.iter().find(is_shell_syntax)?;
+        self.flawed_script(folder).or_else(|| {
+            let is_syntax = |word: &&String| ["|", "<", ">", "&&", ";"].contains(&word.as_str());
+            let word = self.arguments.iter().find(is_syntax)?;
             Some(format!("no shell reads the command, so {word} was an argument; use sh -c '...'"))
         })
+    }
+
+    fn flawed_script(&self, folder: &Path) -> Option<String> {
+        if self.name.ends_with("sh") || self.name.ends_with("bash") {
+            let script = self.arguments.first()?;
+            let has_cr = first_line(&folder.join(script))?.ends_with(b"\r");
+            return has_cr.then(|| format!("{script} {CRLF}"));
+        }
+        let flaw = flaw_in(&first_line(&self.find(folder)?)?, folder)?;
+        Some(format!("{} {flaw}", self.name.display()))
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 
 /// Hadoop 1's names and today's.
-const RENAMED: [(&str, &str); 27] = [
+const RENAMED: &[(&str, &str)] = &[
     ("fs.default.name", "fs.defaultFS"),
     (
         "key.value.separator.in.input.line",
@@ -15,6 +15,7 @@ const RENAMED: [(&str, &str); 27] = [
     ("map.output.key.field.separator", "mapreduce.map.output.key.field.separator"),
     ("mapred.cache.archives", "mapreduce.job.cache.archives"),
     ("mapred.cache.files", "mapreduce.job.cache.files"),
+    ("mapred.input.dir", "mapreduce.input.fileinputformat.inputdir"),
     ("mapred.input.dir.recursive", "mapreduce.input.fileinputformat.input.dir.recursive"),
     ("mapred.input.pathFilter.class", "mapreduce.input.pathFilter.class"),
     ("mapred.job.map.memory.mb", "mapreduce.map.memory.mb"),
@@ -40,12 +41,14 @@ const RENAMED: [(&str, &str); 27] = [
 ];
 
 /// Properties that change the result in ways we lack, each with the values that do not.
-const LACKING: [(&str, &[&str]); 23] = [
+const LACKING: &[(&str, &[&str])] = &[
     ("aggregate.max.num.unique.values", &[]),
     ("fs.defaultFS", &["local", "file:/", "file:///"]),
     ("mapred.combiner.class", &[]),
     ("mapred.mapper.class", &[]),
     ("mapred.reducer.class", &[]),
+    ("mapreduce.fileoutputcommitter.marksuccessfuljobs", &["true"]),
+    ("mapreduce.input.fileinputformat.inputdir", &[]),
     ("mapreduce.input.pathFilter.class", &[]),
     ("mapreduce.job.cache.archives", &[]),
     ("mapreduce.job.cache.files", &[]),
@@ -59,6 +62,7 @@ const LACKING: [(&str, &[&str]); 23] = [
     ("mapreduce.job.reduce.class", &[]),
     ("mapreduce.map.skip.maxrecords", &["0"]),
     ("mapreduce.reduce.skip.maxgroups", &["0"]),
+    ("stream.addenvironment", &[]),
     ("stream.io.identifier.resolver.class", &[]),
     ("stream.map.input", &["text"]),
     ("stream.map.output", &["text", "keyonlytext"]),

@@ -59,6 +59,7 @@ pub struct InputFormat {
     /// Follows the key, if the mapper is sent it.
     key_separator: Option<Vec<u8>>,
     maps: Option<u64>,
+    block_size: Option<u64>,
     least_size: u64,
 }
 
@@ -88,6 +89,7 @@ impl InputFormat {
             key_separator: (!ignores_key)
                 .then(|| properties.separator("stream.map.input.field.separator")),
             maps: properties.number("mapreduce.job.maps")?,
+            block_size: properties.number("fs.local.block.size")?,
             least_size: least_size.unwrap_or(1).max(1),
         })
     }
@@ -110,9 +112,11 @@ impl InputFormat {
         Ok(splits)
     }
 
+    /// Hadoop's, if the job has a say in it.
     fn split_size(&self, total: u64, threads: u64) -> u64 {
-        if let Some(maps) = self.maps {
-            return (total / maps.max(1)).min(LARGEST_SPLIT);
+        if self.maps.or(self.block_size).is_some() {
+            let goal = total / self.maps.unwrap_or(1).max(1);
+            return goal.min(self.block_size.unwrap_or(LARGEST_SPLIT));
         }
         // Whole rounds of equal splits keep every core busy to the end.
         let count = total.div_ceil(LARGEST_SPLIT).max(1).next_multiple_of(threads);
