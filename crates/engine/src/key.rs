@@ -3,10 +3,10 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result};
+use anyhow::{Error, Result, anyhow};
 use records::decimal::{Decimal, whole_number};
 use records::words::Word;
-use records::{Span, excerpt};
+use records::{Span, excerpt, swar};
 
 /// Stands between the fields of a key. It is below every byte of a spelled field.
 const SEPARATOR: u8 = 0x1e;
@@ -26,17 +26,19 @@ pub trait Spell {
 }
 
 impl Spell for Span<'_> {
-    #[inline]
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
-        if !self.has_control() {
-            return self.append_to(out);
+        let mut rest = *self;
+        while let Some(at) = rest.find_control() {
+            let (before, after) = rest.around(at);
+            before.append_to(out);
+            out.extend_from_slice(&[ESCAPE, rest[at] + b'@']);
+            rest = after;
         }
-        for &byte in self.iter() {
-            if byte < 0x20 { out.extend([ESCAPE, byte + b'@']) } else { out.push(byte) }
-        }
+        rest.append_to(out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn spelled(&self) -> Option<Span<'_>> {
         (!self.has_control()).then_some(*self)
     }
@@ -72,10 +74,10 @@ impl Spell for Word<'_> {
 impl Spell for u64 {
     #[inline]
     fn spell(&self, out: &mut Vec<u8>) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(*self).as_bytes();
-        out.push(b'a' + digits.len() as u8 - 1);
-        out.extend_from_slice(digits);
+        let letter = out.len();
+        out.push(0);
+        swar::append_integer(*self, out);
+        out[letter] = b'a' + (out.len() - letter - 2) as u8;
     }
 }
 
@@ -173,25 +175,20 @@ impl<'a> Key<'a> {
     /// The fields of a tuple or a [`Compound`]; any other key is one field.
     #[inline]
     pub fn fields(self) -> impl Iterator<Item = Self> + Clone {
-        let mut rest = Some(self);
-        std::iter::from_fn(move || {
-            let field;
-            (field, rest) = rest?.split_first();
-            Some(field)
-        })
+        self.0.split_at_most(usize::MAX, SEPARATOR).map(Self)
     }
 
     /// The number of [`Key::fields`].
     #[inline]
     pub fn width(self) -> usize {
-        1 + self.0.iter().filter(|&&byte| byte == SEPARATOR).count()
+        self.fields().count()
     }
 
     /// The two halves of a pair. The second may be a tuple in its turn.
     #[inline]
     pub fn pair(self) -> Result<(Self, Self)> {
-        let (first, rest) = self.split_first();
-        Ok((first, rest.with_context(|| self.misspelled())?))
+        let (first, rest) = self.0.split_once(SEPARATOR).ok_or_else(|| self.misspelled())?;
+        Ok((Self(first), Self(rest)))
     }
 
     #[inline]
@@ -208,38 +205,34 @@ impl<'a> Key<'a> {
     #[inline]
     pub fn append_text(self, out: &mut Vec<u8>) {
         let mut rest = self.0;
-        while let Some(at) =
-            rest.iter().position(|&byte| byte == ESCAPE).filter(|at| at + 1 < rest.len())
+        while let Some((before, after)) =
+            rest.split_once(ESCAPE).filter(|(_, after)| !after.is_empty())
         {
-            rest.slice(0..at).append_to(out);
-            out.push(rest[at + 1] & 0x1f);
-            rest = rest.slice(at + 2..rest.len());
+            before.append_to(out);
+            out.push(after[0] & 0x1f);
+            rest = after.around(0).1;
         }
         rest.append_to(out);
     }
 
     #[inline]
     pub fn integer(self) -> Result<u64> {
-        let fits =
-            |(letter, digits): &(&u8, &[u8])| usize::from(**letter) + 1 == 0x61 + digits.len();
-        whole_number(self.0.split_first().filter(fits).with_context(|| self.misspelled())?.1)
+        match self.0.first() {
+            Some(&letter) if usize::from(letter) + 2 == usize::from(b'a') + self.0.len() => {
+                whole_number(self.0.around(0).1)
+            }
+            _ => Err(self.misspelled()),
+        }
     }
 
     pub fn decimal(self) -> Result<Decimal> {
         Decimal::parse_ordered(&self.0)
     }
 
-    /// The message for a key that this job's mapper cannot have written.
-    pub fn misspelled(self) -> String {
-        format!("{} is not a key that this job's mapper writes", excerpt(&self.0))
-    }
-
-    #[inline]
-    fn split_first(self) -> (Self, Option<Self>) {
-        match self.0.iter().position(|&byte| byte == SEPARATOR) {
-            Some(at) => (Self(self.0.slice(0..at)), Some(Self(self.0.slice(at + 1..self.0.len())))),
-            None => (self, None),
-        }
+    /// The error for a key that this job's mapper cannot have written.
+    #[cold]
+    pub fn misspelled(self) -> Error {
+        anyhow!("{} is not a key that this job's mapper writes", excerpt(&self.0))
     }
 }
 

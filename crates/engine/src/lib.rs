@@ -21,6 +21,7 @@ pub mod shuffle;
 mod stash;
 mod system;
 pub mod task;
+mod turns;
 mod value;
 mod wire;
 

@@ -11,9 +11,12 @@ use anyhow::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use records::rows::Schema;
 
+use crate::destination::Destination;
 use crate::input::{BlockReader, Input, Place, Skips};
 use crate::shuffle::{Shuffle, Store};
-use crate::{Block, Mapper, Pairs, Settings, Shape, Sink, Value, task};
+use crate::turns::Turns;
+use crate::wire::Printer;
+use crate::{Block, Mapper, Pairs, Settings, Shape, Sink, Value, task, turns};
 
 /// What a stage read and wrote.
 #[derive(Default)]
@@ -36,11 +39,17 @@ enum State<'a> {
 struct Phase<'a, V> {
     work: &'a [Assignment<'a, V>],
     states: Vec<Mutex<State<'a>>>,
+    /// All threads keep to the first unfinished input, so blocks are read in order.
+    in_order: bool,
     claimed: AtomicUsize,
+    blocks: AtomicUsize,
     failed: AtomicBool,
     settings: &'a Settings,
     progress: Option<ProgressBar>,
 }
+
+/// What a thread does. It calls its second argument when it sees work for other threads.
+type Task<'a, T> = dyn Fn(&mut Worker, &mut dyn FnMut()) -> Result<T> + Sync + 'a;
 
 /// One thread's belongings.
 #[derive(Default)]
@@ -58,34 +67,36 @@ pub fn map_into<V: Value>(
     sink: &mut dyn Sink<V>,
 ) -> Result<Tally> {
     let mut worker = Worker::default();
-    Phase::new(work, settings).work(&mut worker, sink, &mut || ())?;
+    Phase::new(work, settings, true).work(&mut worker, sink, &mut || ())?;
     tally(work, vec![worker])
 }
 
 /// Maps all of `work` on several threads, each into a store of its own.
-pub fn map<V: Value>(work: &[Assignment<V>], settings: &Settings) -> Result<(Shuffle<V>, Tally)> {
-    let phase = Phase::new(work, settings);
-    let run = |call_for_help: &mut dyn FnMut()| {
-        let (mut worker, mut store) = (Worker::default(), Store::new(settings.table_budget()));
-        let mapped = phase.work(&mut worker, &mut store, call_for_help);
-        let failed = phase.failed.fetch_or(mapped.is_err(), Relaxed);
-        worker.buffer = vec![];
-        (mapped.map(|()| (!failed).then(|| store.finish())), worker)
-    };
-    let mut outcomes = thread::scope(|scope| {
-        // Helpers start only once there is more than one block, so that tiny jobs stay quick.
-        let mut helpers = vec![];
-        let own = run(&mut || {
-            while helpers.len() + 1 < settings.threads {
-                helpers.push(scope.spawn(|| run(&mut || ())));
-            }
-        });
-        helpers.into_iter().map(join).chain([own]).collect::<Vec<_>>()
-    });
-    outcomes.sort_by_key(|(_, worker)| worker.place);
-    let (runs, workers): (Vec<_>, _) = outcomes.into_iter().unzip();
-    let shuffle = runs.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    Ok((shuffle, tally(work, workers)?))
+pub fn map_and_sort<V: Value>(
+    work: &[Assignment<V>],
+    settings: &Settings,
+) -> Result<(Shuffle<V>, Tally)> {
+    let phase = Phase::new(work, settings, false);
+    let (runs, tally) = phase.on_threads(&|worker, call_for_help| {
+        let mut store = Store::new(settings.table_budget());
+        phase.work(worker, &mut store, call_for_help)?;
+        Ok((!phase.failed.load(Relaxed)).then(|| store.finish()))
+    })?;
+    Ok((runs.into_iter().flatten().collect(), tally))
+}
+
+/// Maps all of `work` on several threads, and writes each pair, in input order.
+pub fn map_and_print<V: Value>(
+    work: &[Assignment<V>],
+    settings: &Settings,
+    destination: &mut dyn Destination,
+) -> Result<Tally> {
+    let (phase, turns) = (Phase::new(work, settings, true), Turns::new(destination));
+    let (lines, tally) = phase.on_threads(&|worker, call_for_help| {
+        let mut printer = Printer::new(&turns);
+        turns.take_part(|| phase.work(worker, &mut printer, call_for_help)).map(|()| printer.lines)
+    })?;
+    Ok(Tally { lines_written: lines.into_iter().sum(), ..tally })
 }
 
 fn tally<V: Value>(work: &[Assignment<V>], workers: Vec<Worker>) -> Result<Tally> {
@@ -117,15 +128,37 @@ pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
 }
 
 impl<'a, V: Value> Phase<'a, V> {
-    fn new(work: &'a [Assignment<'a, V>], settings: &'a Settings) -> Self {
+    fn new(work: &'a [Assignment<'a, V>], settings: &'a Settings, in_order: bool) -> Self {
         Self {
             work,
             states: work.iter().map(|_| Mutex::new(State::Unopened)).collect(),
+            in_order,
             claimed: AtomicUsize::new(0),
+            blocks: AtomicUsize::new(0),
             failed: AtomicBool::new(false),
             settings,
             progress: settings.progress.then(|| progress_bar(work)),
         }
+    }
+
+    /// Helpers start only once there is more than one block, so that tiny jobs stay quick.
+    fn on_threads<T: Send>(&self, task: &Task<T>) -> Result<(Vec<T>, Tally)> {
+        let run = |call_for_help: &mut dyn FnMut()| {
+            let mut worker = Worker::default();
+            (task(&mut worker, call_for_help), worker)
+        };
+        let mut outcomes = thread::scope(|scope| {
+            let mut helpers = vec![];
+            let own = run(&mut || {
+                while helpers.len() + 1 < self.settings.threads {
+                    helpers.push(scope.spawn(|| run(&mut || ())));
+                }
+            });
+            helpers.into_iter().map(join).chain([own]).collect::<Vec<_>>()
+        });
+        outcomes.sort_by_key(|(outcome, worker)| (turns::is_abandoned(outcome), worker.place));
+        let (outcomes, workers): (Vec<_>, _) = outcomes.into_iter().unzip();
+        Ok((outcomes.into_iter().collect::<Result<_>>()?, tally(self.work, workers)?))
     }
 
     fn work(
@@ -134,15 +167,17 @@ impl<'a, V: Value> Phase<'a, V> {
         sink: &mut dyn Sink<V>,
         call_for_help: &mut dyn FnMut(),
     ) -> Result<()> {
-        let pairs = &mut Pairs::new(sink);
-        let count = self.work.len();
+        let (count, pairs) = (self.work.len(), &mut Pairs::new(sink));
         let claims = std::iter::repeat_with(|| self.claimed.fetch_add(1, Relaxed));
-        for number in claims.take_while(|&number| number < count).chain((0..count).rev()) {
+        for number in claims.take_while(|&number| number < count && !self.in_order).chain(0..count)
+        {
             let mut has_more = true;
             while has_more && !self.failed.load(Relaxed) {
-                has_more = self.map_block(number, worker, pairs, call_for_help)?;
+                let mapped = self.map_block(number, worker, pairs, call_for_help);
+                has_more = mapped.inspect_err(|_| self.failed.store(true, Relaxed))?;
             }
         }
+        worker.buffer = vec![];
         Ok(())
     }
 
@@ -155,7 +190,7 @@ impl<'a, V: Value> Phase<'a, V> {
         call_for_help: &mut dyn FnMut(),
     ) -> Result<bool> {
         let (mapper, input) = self.work[number];
-        let mut state = self.states[number].lock().expect("no reader panics");
+        let mut state = turns::lock(&self.states[number]);
         worker.place = (number, 0);
         let mut reader = match std::mem::replace(&mut *state, State::Finished) {
             State::Finished => return Ok(false),
@@ -175,6 +210,7 @@ impl<'a, V: Value> Phase<'a, V> {
         if has_more {
             *state = State::Open(reader);
         }
+        pairs.sink().start_block(self.blocks.fetch_add(1, Relaxed));
         drop(state);
         if has_more || number + 1 < self.work.len() {
             call_for_help();
@@ -187,7 +223,8 @@ impl<'a, V: Value> Phase<'a, V> {
         } else if worker.place.1 == 1 {
             mapper.map_empty(&input.id, pairs);
         }
-        pairs.flush().map(|()| has_more)
+        pairs.flush()?;
+        pairs.sink().end_block().map(|()| has_more)
     }
 }
 

@@ -142,7 +142,7 @@ impl<'a> Line<'_, 'a> {
         let (text, json) = (text.into(), self.out.style.json);
         let out = self.field();
         if json {
-            json::write_string(&text, true, out)
+            json::write_string(text, true, out)
         } else {
             text::write_field(text, out)
         }
@@ -162,7 +162,11 @@ impl<'a> Line<'_, 'a> {
     /// One field of a key that was emitted as text.
     #[inline]
     pub fn key(&mut self, key: Key) -> &mut Self {
-        if key.bytes().has_control() { self.text(&*key.text()) } else { self.text(key.bytes()) }
+        if key.bytes().has_control() || self.out.style.json {
+            return self.text(&*key.text());
+        }
+        key.bytes().append_to(self.field());
+        self
     }
 
     /// Every field of a key whose fields were emitted as text. They count as [`Key::width`] fields.
@@ -235,15 +239,20 @@ impl<'a> Line<'_, 'a> {
     }
 
     /// Writes what goes before the next field.
-    #[inline]
+    #[inline(always)]
     fn field(&mut self) -> &mut Vec<u8> {
-        let (index, out) = (self.written, &mut self.out.pending.bytes);
+        if self.out.style.json {
+            self.json_separator();
+        } else if self.written > 0 {
+            self.out.pending.bytes.push(b'\t');
+        }
         self.written += 1;
-        if !self.out.style.json {
-            if index > 0 {
-                out.push(b'\t');
-            }
-        } else if index == self.keys {
+        &mut self.out.pending.bytes
+    }
+
+    fn json_separator(&mut self) {
+        let (index, out) = (self.written, &mut self.out.pending.bytes);
+        if index == self.keys {
             out.extend(b"]".iter().filter(|_| self.keys > 1));
             out.push(b'\t');
             out.extend(b"[".iter().filter(|_| self.width - self.keys > 1));
@@ -252,7 +261,6 @@ impl<'a> Line<'_, 'a> {
         } else if self.keys > 1 {
             out.push(b'[');
         }
-        out
     }
 }
 
@@ -264,17 +272,23 @@ pub struct List<'l, 'a> {
 
 impl List<'_, '_> {
     #[inline]
-    pub fn text(&mut self, text: &[u8]) -> Result<()> {
+    pub fn text<'t>(&mut self, text: impl Into<Span<'t>>) -> Result<()> {
         let ascii = self.out.style.json;
-        json::write_string(text, ascii, self.item());
+        json::write_string(text.into(), ascii, self.item());
         self.out.flush_if_full()
+    }
+
+    /// A key that was emitted as text.
+    #[inline]
+    pub fn key(&mut self, key: Key) -> Result<()> {
+        if key.bytes().has_control() { self.text(&*key.text()) } else { self.text(key.bytes()) }
     }
 
     /// All the remaining sub-keys, as text.
     #[inline]
     pub fn sub_keys<V: Value>(&mut self, values: &mut Values<V>) -> Result<()> {
         while let Some((sub_key, _)) = values.next()? {
-            self.text(&sub_key.text())?;
+            self.key(sub_key)?;
         }
         Ok(())
     }

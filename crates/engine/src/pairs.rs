@@ -7,6 +7,13 @@ use crate::{Spell, Value};
 /// Takes a mapper's pairs, a batch at a time.
 pub trait Sink<V> {
     fn accept(&mut self, batch: &Batch<V>) -> Result<()>;
+
+    /// Blocks are numbered from zero, across threads, as they are read.
+    fn start_block(&mut self, _number: usize) {}
+
+    fn end_block(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Where a mapper emits its pairs.
@@ -62,6 +69,10 @@ impl<'a, V: Value> Pairs<'a, V> {
     pub fn flush(&mut self) -> Result<()> {
         self.pass_on();
         self.error.take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn sink(&mut self) -> &mut dyn Sink<V> {
+        self.sink
     }
 
     #[inline(never)]

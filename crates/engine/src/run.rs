@@ -8,7 +8,7 @@ use crate::destination::Destination;
 use crate::grouped::Grouped;
 use crate::input::Input;
 pub use crate::map::Assignment;
-use crate::map::{map, map_into};
+use crate::map::{map_and_print, map_and_sort, map_into};
 use crate::output::Pending;
 use crate::reduce::{BUFFER_BYTES, reduce, write};
 use crate::{Output, Reducer, Settings, Tally, Value, wire};
@@ -20,7 +20,7 @@ pub fn whole<V: Value>(
     settings: &Settings,
     destination: &mut dyn Destination,
 ) -> Result<Tally> {
-    let (shuffle, tally) = map(work, settings)?;
+    let (shuffle, tally) = map_and_sort(work, settings)?;
     let lines_written = reduce(shuffle, reducer, settings, destination)?;
     Ok(Tally { lines_written, ..tally })
 }
@@ -35,9 +35,7 @@ pub fn mapper<V: Value>(
     if combine {
         return whole(work, &wire::Writer(PhantomData), settings, destination);
     }
-    let mut printer = wire::Printer::new(destination);
-    let tally = map_into(work, settings, &mut printer)?;
-    Ok(Tally { lines_written: printer.finish()?, ..tally })
+    map_and_print(work, settings, destination)
 }
 
 /// What a reducer does with a mapper's lines.

@@ -40,12 +40,17 @@ impl Settings {
     /// All the cores and half the memory, or less of each if that is asked for.
     pub fn for_machine(memory: Option<usize>, threads: Option<usize>) -> Self {
         let memory = memory.unwrap_or_else(|| system::physical_memory().min(cgroup_limit()) / 2);
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Self::within(memory, threads.unwrap_or_else(cores))
     }
 
+    /// For a mapper or reducer, which shares its machine: 128 MiB, and a thread for each 64.
+    pub fn for_stage(memory: Option<usize>, threads: Option<usize>) -> Self {
+        let memory = memory.unwrap_or(Self::default().memory);
+        Self::within(memory, threads.unwrap_or_else(|| cores().min(memory >> 26).max(1)))
+    }
+
     /// Uses fewer threads if their buffers alone would strain the budget.
-    pub fn within(memory: usize, threads: usize) -> Self {
+    fn within(memory: usize, threads: usize) -> Self {
         Self { memory, threads: threads.min((memory >> 22).max(4)), ..Self::default() }
     }
 
@@ -53,6 +58,10 @@ impl Settings {
     pub fn table_budget(&self) -> usize {
         self.memory / 8 * 7 / self.threads
     }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// The tightest limit on this process's cgroup or any above it, under version 1 or 2.

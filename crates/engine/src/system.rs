@@ -17,6 +17,13 @@ pub fn prefetch<T>(value: *const T) {
     _ = value;
 }
 
+/// Starts fetching both ends of a value, which may lie in different cache lines.
+#[inline(always)]
+pub fn prefetch_whole<T>(value: *const T) {
+    prefetch(value);
+    prefetch(value.wrapping_add(1).cast::<u8>().wrapping_sub(1));
+}
+
 /// Asks for huge pages behind a large vector, which saves most page faults and TLB misses.
 pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;

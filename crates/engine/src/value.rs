@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 use records::decimal::{Decimal, whole_number};
-use records::excerpt;
+use records::{Span, excerpt, swar};
 
 /// What a key maps to. The result of merging must not depend on order or grouping.
 pub trait Value: Clone + Send + Sync + 'static {
@@ -9,7 +9,7 @@ pub trait Value: Clone + Send + Sync + 'static {
     /// Appends the value as it stands on a mapper's line: not empty, with no tab or line break.
     fn write(&self, out: &mut Vec<u8>);
 
-    fn parse(text: &[u8]) -> Result<Self>;
+    fn parse(text: Span) -> Result<Self>;
 
     /// The bytes that the value owns on the heap, which count towards `--memory`.
     #[inline]
@@ -28,14 +28,11 @@ impl Value for u64 {
 
     #[inline]
     fn write(&self, out: &mut Vec<u8>) {
-        match *self {
-            digit @ ..10 => out.push(b'0' + digit as u8),
-            number => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
-        }
+        if *self < 10 { out.push(b'0' + *self as u8) } else { swar::append_integer(*self, out) }
     }
 
     #[inline]
-    fn parse(text: &[u8]) -> Result<Self> {
+    fn parse(text: Span) -> Result<Self> {
         whole_number(text)
     }
 }
@@ -53,7 +50,7 @@ impl Value for Decimal {
     }
 
     #[inline]
-    fn parse(text: &[u8]) -> Result<Self> {
+    fn parse(text: Span) -> Result<Self> {
         Self::parse_result(text)
     }
 
@@ -78,9 +75,9 @@ macro_rules! side_by_side {
                 out.pop();
             }
 
-            fn parse(text: &[u8]) -> Result<Self> {
-                let mut parts = text.splitn($len, |&byte| byte == b' ');
-                let too_few = || format!("{} is not {} values", excerpt(text), $len);
+            fn parse(text: Span) -> Result<Self> {
+                let mut parts = text.split_at_most($len, b' ');
+                let too_few = || format!("{} is not {} values", excerpt(&text), $len);
                 Ok(($($value::parse(parts.next().with_context(too_few)?)?,)*))
             }
 
@@ -114,7 +111,7 @@ macro_rules! extreme {
                 self.0.write(out);
             }
 
-            fn parse(text: &[u8]) -> Result<Self> {
+            fn parse(text: Span) -> Result<Self> {
                 V::parse(text).map(Self)
             }
 

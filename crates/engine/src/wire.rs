@@ -6,9 +6,8 @@ use anyhow::{Result, anyhow};
 use records::scan::{AnyOf, Positions};
 use records::{Span, excerpt, text};
 
-use crate::destination::Destination;
-use crate::reduce::BUFFER_BYTES;
 use crate::shuffle::Batch;
+use crate::turns::Turns;
 use crate::{Block, Key, Mapper, Output, Pairs, Reducer, Shape, Sink, Value, Values};
 
 #[inline(always)]
@@ -22,38 +21,47 @@ fn write_pair(key: Span, sub_key: Span, value: &impl Value, out: &mut Vec<u8>) {
     value.write(out);
 }
 
-/// The sink that writes each pair as it comes.
-pub struct Printer<'a> {
-    destination: &'a mut dyn Destination,
+/// The sink that writes each pair as a line, when its block's turn comes.
+pub struct Printer<'t, 'a> {
+    turns: &'t Turns<'a>,
+    block: usize,
     buffer: Vec<u8>,
-    lines: u64,
+    pub lines: u64,
 }
 
-impl<'a> Printer<'a> {
-    pub fn new(destination: &'a mut dyn Destination) -> Self {
-        Self { destination, buffer: vec![], lines: 0 }
+impl<'t, 'a> Printer<'t, 'a> {
+    /// Holds the lines of any ordinary block, so that threads seldom wait for each other.
+    const BUFFER_BYTES: usize = 1 << 20;
+
+    pub fn new(turns: &'t Turns<'a>) -> Self {
+        Self { turns, block: 0, buffer: vec![], lines: 0 }
     }
 
-    /// Returns the number of lines written.
-    pub fn finish(self) -> Result<u64> {
-        self.destination.write(0, &self.buffer).map(|()| self.lines)
+    fn flush(&mut self) -> Result<()> {
+        self.turns.write(self.block, |destination| destination.write(0, &self.buffer))?;
+        self.buffer.clear();
+        Ok(())
     }
 }
 
-impl<V: Value> Sink<V> for Printer<'_> {
+impl<V: Value> Sink<V> for Printer<'_, '_> {
     fn accept(&mut self, batch: &Batch<V>) -> Result<()> {
         let mut buffer = std::mem::take(&mut self.buffer);
         for (key, sub_key, value) in batch.iter() {
             write_pair(key, sub_key, value, &mut buffer);
             buffer.push(b'\n');
         }
-        self.lines += batch.len() as u64;
-        if buffer.len() >= BUFFER_BYTES {
-            self.destination.write(0, &buffer)?;
-            buffer.clear();
-        }
         self.buffer = buffer;
-        Ok(())
+        self.lines += batch.len() as u64;
+        if self.buffer.len() >= Self::BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn start_block(&mut self, number: usize) {
+        self.block = number;
+    }
+
+    fn end_block(&mut self) -> Result<()> {
+        self.flush().map(|()| self.turns.pass())
     }
 }
 
@@ -95,7 +103,9 @@ impl<V: Value> Mapper for Reader<V> {
             }
             let key = Key(Span::within(text, start..key_end));
             let value = match tabs {
-                1 | 2 if tabs == 1 || self.has_sub_keys => V::parse(&text[last_tab + 1..end]),
+                1 | 2 if tabs == 1 || self.has_sub_keys => {
+                    V::parse(Span::within(text, last_tab + 1..end))
+                }
                 _ => Err(misshapen(&text[start..end])),
             };
             match value {

@@ -65,7 +65,7 @@ impl Reducer for Products {
                 continue;
             }
             row_of_b.for_each(|cell| {
-                let (column, factor) = <(u64, Decimal)>::parse(&cell).context("a stashed cell")?;
+                let (column, factor) = <(u64, Decimal)>::parse(cell).context("a stashed cell")?;
                 out.line(3, 1)
                     .text("ab")
                     .integer(index)

@@ -21,11 +21,11 @@ pub(crate) fn schema(format: FormatOptions) -> Result<Schema> {
 }
 
 /// A record's row, column and value.
-#[inline]
+#[inline(always)]
 pub(crate) fn cell(record: &Row) -> Result<(u64, u64, Decimal)> {
-    let row = whole_number(&record.text(1))
+    let row = whole_number(record.text(1))
         .context("the row (if this line is a header, pass --header)")?;
-    let column = whole_number(&record.text(2)).context("the column")?;
+    let column = whole_number(record.text(2)).context("the column")?;
     Ok((row, column, record.number(3)?.context("the cell has no value")?))
 }
 

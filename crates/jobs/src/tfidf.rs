@@ -96,7 +96,7 @@ impl Reducer for Sizes {
         let (_, size) = parts
             .next()?
             .filter(|(sub_key, _)| sub_key.is_empty())
-            .with_context(|| id.misspelled())?;
+            .ok_or_else(|| id.misspelled())?;
         let mut label = vec![];
         size.write(&mut label);
         label.push(b'\t');
@@ -167,7 +167,7 @@ impl Reducer for Scores {
         entries: &mut Values<Frequency>,
         out: &mut Output,
     ) -> Result<()> {
-        let (sub_key, (documents, _)) = entries.next()?.with_context(|| first_byte.misspelled())?;
+        let (sub_key, (documents, _)) = entries.next()?.ok_or_else(|| first_byte.misspelled())?;
         ensure!(sub_key.is_empty(), "the number of documents is missing; is the input sorted?");
         let (mut rest, mut word, mut holders) = (vec![], vec![], Stash::default());
         while let Some(next) = entries.peek() {

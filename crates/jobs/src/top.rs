@@ -198,7 +198,7 @@ impl Reducer for Count {
         let kept = (kept != UNSET)
             .then(|| kept.parse::<Limit>())
             .transpose()
-            .with_context(|| key.misspelled())?;
+            .map_err(|_| key.misspelled())?;
         let limit = self.limit.or(kept).unwrap_or(USUAL);
         if let Some(kept) = kept {
             ensure!(limit <= kept, "the mapper kept only {kept} lines; give it -n {limit} too");

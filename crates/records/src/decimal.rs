@@ -5,19 +5,21 @@ mod parse;
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::num::NonZeroU64;
 use std::ops::{AddAssign, Mul};
 
 use num_bigint::BigInt;
 
+use crate::swar;
 pub use parse::{Point, is_missing, whole_number};
 
 /// `mantissa / 10^scale`. Up to 28 digits are held in place, and more on the heap.
-#[derive(Clone)]
 pub struct Decimal(Repr);
 
-#[derive(Clone)]
 enum Repr {
-    Small { low: u64, high: i32, scale: u16 },
+    /// Two whole words, so that it stays in registers: the mantissa's top 32 bits above the scale
+    /// plus one, and its low 64 bits.
+    Small(NonZeroU64, u64),
     Big(Box<(BigInt, u32)>),
 }
 
@@ -26,14 +28,17 @@ const SAFE_POWERS: [i64; 10] =
     [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
 
 impl Decimal {
-    pub const ZERO: Self = Self(Repr::Small { low: 0, high: 0, scale: 0 });
+    pub const ZERO: Self = Self(Repr::Small(NonZeroU64::MIN, 0));
 
     /// The number `mantissa / 10^scale`.
     #[inline]
     pub fn new(mantissa: i128, scale: u32) -> Self {
-        match (i32::try_from(mantissa >> 64), u16::try_from(scale)) {
-            (Ok(high), Ok(scale)) => Self(Repr::Small { low: mantissa as u64, high, scale }),
-            _ => Self::boxed(mantissa, scale),
+        match i32::try_from(mantissa >> 64) {
+            Ok(high) => {
+                let top = NonZeroU64::MIN.saturating_add(scale.into()) | (high as u64) << 32;
+                Self(Repr::Small(top, mantissa as u64))
+            }
+            Err(_) => Self::boxed(mantissa, scale),
         }
     }
 
@@ -52,8 +57,9 @@ impl Decimal {
     #[inline]
     fn small(&self) -> Option<(i128, u32)> {
         match self.0 {
-            Repr::Small { low, high, scale } => {
-                Some((i128::from(high) << 64 | i128::from(low), scale.into()))
+            Repr::Small(top, low) => {
+                let high = top.get() as i64 >> 32;
+                Some((i128::from(high) << 64 | i128::from(low), top.get() as u32 - 1))
             }
             Repr::Big(_) => None,
         }
@@ -66,28 +72,54 @@ impl Decimal {
         }
     }
 
-    /// Both mantissas at one scale, if they are small enough.
-    #[inline]
+    /// Both mantissas at one scale, if they are small and their scales near.
+    #[inline(always)]
     fn aligned(&self, other: &Self) -> Option<(i128, i128, u32)> {
         let ((a, a_scale), (b, b_scale)) = (self.small()?, other.small()?);
         if a_scale == b_scale {
             return Some((a, b, a_scale));
         }
         let scale = a_scale.max(b_scale);
-        let widen = |mantissa: i128, by: u32| match SAFE_POWERS.get(by as usize) {
-            Some(&power) => Some(mantissa * i128::from(power)),
-            None => mantissa
-                .checked_mul(10i128.checked_pow(by)?)
-                .filter(|wide| wide.unsigned_abs() < 1 << 126),
-        };
-        Some((widen(a, scale - a_scale)?, widen(b, scale - b_scale)?, scale))
+        let power =
+            |from: u32| SAFE_POWERS.get((scale - from) as usize).map(|&power| i128::from(power));
+        Some((a * power(a_scale)?, b * power(b_scale)?, scale))
     }
 
-    #[cold]
+    /// The same for scales as far apart as those of printed doubles.
+    fn aligned_far(&self, other: &Self) -> Option<(i128, i128, u32)> {
+        let ((a, a_scale), (b, b_scale)) = (self.small()?, other.small()?);
+        let scale = a_scale.max(b_scale);
+        let widen = |mantissa: i128, from: u32| {
+            mantissa
+                .checked_mul(10i128.checked_pow(scale - from)?)
+                .filter(|wide| wide.unsigned_abs() < 1 << 126)
+        };
+        Some((widen(a, a_scale)?, widen(b, b_scale)?, scale))
+    }
+
     fn aligned_big(&self, other: &Self) -> (BigInt, BigInt, u32) {
         let ((a, a_scale), (b, b_scale)) = (self.big(), other.big());
         let scale = a_scale.max(b_scale);
         (a * ten_to(scale - a_scale), b * ten_to(scale - b_scale), scale)
+    }
+
+    #[cold]
+    fn add_unusual(&mut self, other: &Self) {
+        *self = self
+            .aligned_far(other)
+            .map(|(a, b, scale)| Self::new(a + b, scale))
+            .unwrap_or_else(|| {
+                let (a, b, scale) = self.aligned_big(other);
+                Self::from_big(a + b, scale)
+            });
+    }
+
+    #[cold]
+    fn cmp_unusual(&self, other: &Self) -> Ordering {
+        self.aligned_far(other).map(|(a, b, _)| a.cmp(&b)).unwrap_or_else(|| {
+            let (a, b, _) = self.aligned_big(other);
+            a.cmp(&b)
+        })
     }
 
     #[inline]
@@ -98,7 +130,7 @@ impl Decimal {
     #[inline]
     pub fn heap_size(&self) -> usize {
         match &self.0 {
-            Repr::Small { .. } => 0,
+            Repr::Small(..) => 0,
             Repr::Big(big) => 96 + big.0.bits() as usize / 8,
         }
     }
@@ -142,12 +174,30 @@ impl Decimal {
     }
 
     /// Appends the number with no exponent and no trailing zeros.
+    #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
+        let short = self
+            .small()
+            .filter(|&(mantissa, scale)| mantissa.unsigned_abs() < 100_000_000 && scale < 8);
+        let Some((mantissa, scale)) = short else { return self.write_long(out) };
+        out.push(b'-');
+        out.truncate(out.len() - usize::from(mantissa >= 0));
+        let (digits, whole) = (swar::digits(mantissa.unsigned_abs() as u64), 8 - scale as usize);
+        let zeros = (digits.trailing_zeros() as usize / 8).min(whole - 1);
+        swar::append_digits(digits >> (8 * zeros), whole - zeros, out);
+        if scale > 0 {
+            let fraction = digits >> (8 * whole);
+            out.push(b'.');
+            out.truncate(out.len() - usize::from(fraction == 0));
+            swar::append_digits(fraction, 8 - fraction.leading_zeros() as usize / 8, out);
+        }
+    }
+
+    fn write_long(&self, out: &mut Vec<u8>) {
         self.digits(|negative, digits, whole| {
             if digits.is_empty() {
                 return out.push(b'0');
             }
-            out.reserve(digits.len() + 3);
             if negative {
                 out.push(b'-');
             }
@@ -172,6 +222,20 @@ fn ten_to(power: u32) -> BigInt {
     BigInt::from(10).pow(power)
 }
 
+impl Clone for Decimal {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        #[cold]
+        fn clone_big(big: &(BigInt, u32)) -> Box<(BigInt, u32)> {
+            Box::new(big.clone())
+        }
+        Self(match &self.0 {
+            &Repr::Small(top, low) => Repr::Small(top, low),
+            Repr::Big(big) => Repr::Big(clone_big(big)),
+        })
+    }
+}
+
 impl Default for Decimal {
     fn default() -> Self {
         Self::ZERO
@@ -185,15 +249,12 @@ impl From<u64> for Decimal {
 }
 
 impl AddAssign<&Self> for Decimal {
-    #[inline]
+    #[inline(always)]
     fn add_assign(&mut self, other: &Self) {
-        *self = match self.aligned(other) {
-            Some((a, b, scale)) => Self::new(a + b, scale),
-            None => {
-                let (a, b, scale) = self.aligned_big(other);
-                Self::from_big(a + b, scale)
-            }
-        };
+        match self.aligned(other) {
+            Some((a, b, scale)) => *self = Self::new(a + b, scale),
+            None => self.add_unusual(other),
+        }
     }
 }
 
@@ -213,20 +274,14 @@ impl Mul for &Decimal {
 }
 
 impl Ord for Decimal {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        match self.aligned(other) {
-            Some((a, b, _)) => a.cmp(&b),
-            None => {
-                let (a, b, _) = self.aligned_big(other);
-                a.cmp(&b)
-            }
-        }
+        self.aligned(other).map_or_else(|| self.cmp_unusual(other), |(a, b, _)| a.cmp(&b))
     }
 }
 
 impl PartialOrd for Decimal {
-    #[inline]
+    #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use anyhow::{Error, Result, anyhow, bail};
 
-use crate::excerpt;
+use crate::swar::{self, below, equal, not_digit};
+use crate::{Span, excerpt};
 
 pub const MOST_DEPTH: usize = 128;
 
@@ -182,10 +183,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn digits(&mut self) -> Result<()> {
         let start = self.at;
-        self.skip_until(|bytes| {
-            let values = bytes ^ repeat(b'0');
-            ((values & repeat(0x7f)) + repeat(0x76)) | values
-        });
+        self.skip_until(not_digit);
         if self.at > start { Ok(()) } else { Err(self.expected("a digit")) }
     }
 
@@ -224,9 +222,9 @@ impl<'a> Scanner<'a> {
             let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
                 std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n'))
             });
-            let found = stops(u64::from_le_bytes(bytes)) & repeat(0x80);
-            if found != 0 {
-                self.at += found.trailing_zeros() as usize / 8;
+            let found = swar::first(stops(u64::from_le_bytes(bytes)));
+            if found < 8 {
+                self.at += found;
                 return;
             }
             self.at += 8;
@@ -241,17 +239,6 @@ impl<'a> Scanner<'a> {
             rest => anyhow!("broken JSON: expected {what} at {}", excerpt(rest)),
         }
     }
-}
-
-const fn repeat(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
-/// Sets the top bit of the first byte that equals `byte`, and perhaps of later ones.
-#[inline(always)]
-fn equal(bytes: u64, byte: u8) -> u64 {
-    let difference = bytes ^ repeat(byte);
-    difference.wrapping_sub(repeat(1)) & !difference
 }
 
 /// The value of the `\uXXXX` that `text` starts with.
@@ -294,20 +281,17 @@ pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
 
 /// Appends `text` as a JSON string. With `ascii`, it is escaped as Python's `json.dumps` does.
 #[inline]
-pub fn write_string(text: &[u8], ascii: bool, out: &mut Vec<u8>) {
-    let is_special =
-        |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\') | (ascii & (byte >= 0x7f));
+pub fn write_string(mut text: Span, ascii: bool, out: &mut Vec<u8>) {
+    let special = |bytes| {
+        let beyond_ascii = if ascii { bytes | equal(bytes, 0x7f) } else { 0 };
+        below(bytes, 0x20) | equal(bytes, b'"') | equal(bytes, b'\\') | beyond_ascii
+    };
     out.push(b'"');
-    if !text.iter().fold(false, |found, &byte| found | is_special(byte)) {
-        out.extend_from_slice(text);
-    } else {
-        let mut rest = text;
-        while let Some(special) = rest.iter().position(|&byte| is_special(byte)) {
-            out.extend_from_slice(&rest[..special]);
-            rest = &rest[special + write_escape(&rest[special..], out)..];
-        }
-        out.extend_from_slice(rest);
+    while let Some(at) = text.find_by(special) {
+        text.slice(0..at).append_to(out);
+        text = text.slice(at + write_escape(&text[at..], out)..text.len());
     }
+    text.append_to(out);
     out.push(b'"');
 }
 

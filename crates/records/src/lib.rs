@@ -8,6 +8,7 @@ pub mod pattern;
 pub mod rows;
 pub mod scan;
 mod span;
+pub mod swar;
 pub mod text;
 pub mod words;
 

@@ -7,10 +7,12 @@ mod delimited;
 mod header;
 mod json_lines;
 mod layout;
+mod reader;
 mod row;
 mod schema;
 
 pub use delimited::UnclosedQuote;
 pub use layout::Layout;
+pub use reader::{Batch, Found};
 pub use row::Row;
 pub use schema::{Format, FormatOptions, Schema};

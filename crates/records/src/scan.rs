@@ -97,6 +97,20 @@ impl<'a, M: Marker> Positions<'a, M> {
         (self.scanned, self.next, self.end) = (offset, 0, 0);
     }
 
+    /// Calls `each` on the positions two by two, many at a time. The text's end completes the last pair.
+    pub fn in_pairs(mut self, each: &mut dyn FnMut(&[[u32; 2]])) {
+        while self.scanned < self.text.len() {
+            self.refill();
+            if self.scanned >= self.text.len() {
+                self.found[self.end] = self.text.len() as u32;
+                self.end += self.end % 2;
+            }
+            each(self.found[..self.end].as_chunks().0);
+            self.next = self.end - self.end % 2;
+        }
+    }
+
+    /// Finds more positions, keeping one that is left over.
     #[inline(never)]
     fn refill(&mut self) {
         dispatch!(Level::new(), simd => self.refill_with(simd));
@@ -104,7 +118,8 @@ impl<'a, M: Marker> Positions<'a, M> {
 
     #[inline(always)]
     fn refill_with<S: Simd>(&mut self, simd: S) {
-        let (mut at, mut end) = (self.scanned, 0);
+        let (mut at, mut end) = (self.scanned, self.end - self.next);
+        self.found[0] = self.found[self.next];
         while at < self.text.len() && end <= BATCH - MOST_PER_CHUNK {
             let mut marks = marks_at(simd, &mut self.marker, self.text, at);
             let room = &mut self.found[end..end + MOST_PER_CHUNK];

@@ -1,5 +1,6 @@
 //! Word splitting, for every job that reads text.
 
+mod line;
 mod lowercase;
 mod runs;
 mod segments;
@@ -14,6 +15,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use crate::{Cut, Span, scan, text};
+use line::Line;
 use runs::{CharSet, Letters, NotSpace, Starts, runs};
 
 /// What a word is.
@@ -89,15 +91,11 @@ impl Words {
 
     #[inline]
     pub fn split(&self, text: &[u8], mut each: impl FnMut(Word)) {
-        if self.mode == Mode::Space && self.keeps_every_word() && !self.lowercase {
-            for range in runs(text, NotSpace) {
-                each(Word(Span::within(text, range)));
+        self.batches(text, &mut |buffer, words| {
+            for word in words {
+                each(Word(Span::within(buffer, range(word))));
             }
-        } else if self.context == 0 {
-            self.single_words(text, |word, _| each(Word(word)));
-        } else {
-            self.ngrams(text, &mut each);
-        }
+        });
     }
 
     pub fn count(&self, text: &[u8]) -> usize {
@@ -105,7 +103,7 @@ impl Words {
             return scan::count(text, Starts::of(NotSpace));
         }
         let mut count = 0;
-        self.split(text, |_| count += 1);
+        self.batches(text, &mut |_, words| count += words.len());
         count
     }
 
@@ -121,7 +119,7 @@ impl Words {
         let end = if last.start > 0 { last.start } else { last.end + last_gap(&text[last.end..])? };
         let mut starts = vec![];
         if self.context > 0 {
-            self.single_words(&text[..end], |_, range| starts.push(range.start));
+            self.kept_words(&text[..end], |_, range| starts.push(range.start));
         }
         let resume = starts.get(starts.len().saturating_sub(self.context)).map_or(end, |&at| at);
         (resume > 0).then_some(Cut { end, resume })
@@ -131,18 +129,43 @@ impl Words {
         self.stopwords.is_empty() && self.context == 0
     }
 
-    #[inline]
     pub(crate) fn ranges(&self, text: &[u8], mut each: impl FnMut(Range<usize>)) {
+        self.edges(text, &mut |words| words.iter().map(range).for_each(&mut each));
+    }
+
+    fn edges(&self, text: &[u8], each: &mut dyn FnMut(&[[u32; 2]])) {
         match self.mode {
-            Mode::Space => runs(text, NotSpace).for_each(&mut each),
-            Mode::Letters => runs(text, Letters).for_each(&mut each),
-            Mode::Unicode => segments::split(text, &mut each),
+            Mode::Space => runs(text, NotSpace, each),
+            Mode::Letters => runs(text, Letters, each),
+            Mode::Unicode => segments::split(text, each),
         }
     }
 
-    /// Each word that is kept, in its final spelling, and where it was.
+    /// Calls `each` on a buffer and the edges of some final words in it. All the options are dealt
+    /// with here, once, and a caller's own loop stays tight.
+    fn batches(&self, text: &[u8], each: &mut Batches) {
+        if !self.keeps_every_word() || self.lowercase && !text.is_ascii() {
+            let mut line = Line::new(self.context, each);
+            let mut line_end = if self.context > 0 { 0 } else { text.len() };
+            self.kept_words(text, |word, range| {
+                if range.start >= line_end {
+                    line.start_anew();
+                    line_end = text[range.end..]
+                        .find_byte(b'\n')
+                        .map_or(text.len(), |len| range.end + len);
+                }
+                line.push(word);
+            });
+            return line.flush();
+        }
+        let lowered = self.lowercase.then(|| text.to_ascii_lowercase());
+        let text = lowered.as_deref().unwrap_or(text);
+        self.edges(text, &mut |words| each(text, words));
+    }
+
+    /// Each word that is not a stop word, in its final spelling, and where it was.
     #[inline]
-    fn single_words(&self, text: &[u8], mut each: impl FnMut(Span, Range<usize>)) {
+    fn kept_words(&self, text: &[u8], mut each: impl FnMut(Span, Range<usize>)) {
         let lowered = self.lowercase.then(|| text.to_ascii_lowercase());
         let beyond_ascii = self.lowercase && !text.is_ascii();
         let text = lowered.as_deref().unwrap_or(text);
@@ -157,32 +180,13 @@ impl Words {
             }
         });
     }
+}
 
-    fn ngrams(&self, text: &[u8], each: &mut dyn FnMut(Word)) {
-        // A line's words are joined in one buffer, where each n-gram is then a slice.
-        let (mut joined, mut starts) = (vec![], vec![]);
-        let mut finish_line = |joined: &mut Vec<u8>, starts: &mut Vec<usize>| {
-            starts.push(joined.len());
-            joined.extend_from_slice(&[0; 32]);
-            for window in starts.windows(self.context + 2) {
-                each(Word(Span::within(joined, window[0]..window[self.context + 1] - 1)));
-            }
-            joined.clear();
-            starts.clear();
-        };
-        let mut line_end = 0;
-        self.single_words(text, |word, range| {
-            if range.start >= line_end {
-                finish_line(&mut joined, &mut starts);
-                let rest = &text[range.end..];
-                line_end = range.end + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
-            }
-            starts.push(joined.len());
-            word.append_to(&mut joined);
-            joined.push(b' ');
-        });
-        finish_line(&mut joined, &mut starts);
-    }
+type Batches<'a> = dyn FnMut(&[u8], &[[u32; 2]]) + 'a;
+
+#[inline(always)]
+fn range(&[start, end]: &[u32; 2]) -> Range<usize> {
+    start as usize..end as usize
 }
 
 /// In text without words: the start of a character that, whatever follows, joins nothing before it.

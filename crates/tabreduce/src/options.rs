@@ -30,7 +30,7 @@ pub struct Common {
     /// Spill to TMPDIR beyond this [default: 128M for a mapper or reducer, else half the machine's]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<usize>,
-    /// How many threads work [default: 1 for a mapper or reducer, else all cores]
+    /// How many threads work [default: all cores; for a mapper or reducer, one per 64M of --memory]
     #[arg(long, value_name = "N", value_parser = up_to(1024))]
     pub threads: Option<usize>,
     /// Count and skip bad records instead of stopping
@@ -40,20 +40,21 @@ pub struct Common {
 
 impl Common {
     pub fn stage_settings(&self) -> Settings {
-        let usual = Settings::default();
-        let (memory, threads) =
-            (self.memory.unwrap_or(usual.memory), self.threads.unwrap_or(usual.threads));
-        Settings { skip_bad: self.skip_bad, ..Settings::within(memory, threads) }
+        Settings { skip_bad: self.skip_bad, ..Settings::for_stage(self.memory, self.threads) }
     }
 
     /// The budget, as an argument for a stage that runs in another process.
-    pub fn budget(&self) -> Vec<Argument> {
+    pub fn budget(&self, is_in_container: bool) -> Vec<Argument> {
         let size = |bytes: usize| match bytes % (1 << 20) {
             0 => format!("{}M", bytes >> 20),
             _ => bytes.to_string(),
         };
         let memory = self.memory.map(|bytes| Argument::option("--memory", size(bytes)));
-        let threads = self.threads.map(|count| Argument::option("--threads", count.to_string()));
+        // A container has one core, whatever the node has.
+        let threads = self
+            .threads
+            .or(is_in_container.then_some(1))
+            .map(|count| Argument::option("--threads", count.to_string()));
         memory.into_iter().chain(threads).collect()
     }
 

@@ -216,7 +216,7 @@ impl Plan {
         let reading = if step == 0 { self.options.reading_arguments() } else { vec![] };
         [
             vec![Argument::flag("--combine")],
-            self.options.common.budget(),
+            self.options.common.budget(self.options.cluster.hadoop),
             reading,
             feed.arguments.clone(),
         ]
@@ -226,7 +226,11 @@ impl Plan {
     pub(crate) fn reducer_arguments(&self, step: usize) -> Vec<Argument> {
         let step = &self.steps[step];
         let json = step.json.then(|| Argument::flag("--json"));
-        [self.options.common.budget(), json.into_iter().collect(), step.reducer_arguments.clone()]
-            .concat()
+        [
+            self.options.common.budget(self.options.cluster.hadoop),
+            json.into_iter().collect(),
+            step.reducer_arguments.clone(),
+        ]
+        .concat()
     }
 }

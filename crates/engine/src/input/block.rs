@@ -1,5 +1,5 @@
 use anyhow::{Context, Error, Result};
-use records::rows::{Layout, Row, UnclosedQuote};
+use records::rows::{Found, Layout, Row, UnclosedQuote};
 use records::{Span, text};
 
 use super::Input;
@@ -50,11 +50,17 @@ impl<'a> Block<'a> {
     #[inline]
     pub fn rows(&mut self, mut each: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         let layout = self.layout.context("only a mapper whose shape is Rows can read rows")?;
-        layout.rows(
-            self.text,
-            #[inline(always)]
-            |offset, row| row.and_then(&mut each).or_else(|error| self.reject(offset, error)),
-        )
+        layout.read(self.text, &mut |found| match found {
+            Found::Rows(rows) => {
+                for row in rows.iter() {
+                    if let Err(error) = each(&row) {
+                        self.reject(row.offset(), error)?;
+                    }
+                }
+                Ok(())
+            }
+            Found::Fault(offset, error) => self.reject(offset, error),
+        })
     }
 
     /// Stops the job at the record that starts at `offset` or, under `--skip-bad`, counts it.

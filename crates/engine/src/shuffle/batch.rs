@@ -93,6 +93,24 @@ impl Packed {
         (joined.slice(0..key_len), joined.slice(key_len..joined.len()))
     }
 
+    /// Sixteen bytes from `offset` in the key or sub-key, and how many of its own are left there.
+    #[inline(always)]
+    pub fn bytes_at(&self, arena: &[u8], in_sub_key: bool, offset: usize) -> (u128, usize) {
+        let (joined, key_len) = self.joined(arena);
+        let (start, end) =
+            if in_sub_key { (key_len + offset, joined.len()) } else { (offset, key_len) };
+        // Near the buffer's end, the load starts earlier and is shifted.
+        let (buffer, start_in_buffer) = if self.is_long() {
+            (arena, self.arena_offset() + start)
+        } else {
+            (&self.0[..], start)
+        };
+        let from = start_in_buffer.min(buffer.len() - 16);
+        let bytes =
+            u128::from_le_bytes(*buffer[from..].first_chunk().expect("sixteen bytes are left"));
+        (bytes.unbounded_shr(8 * (start_in_buffer - from) as u32), end - start)
+    }
+
     /// A copy of this key whose bytes, if it is long, are at the end of another arena.
     #[inline(always)]
     pub fn copy(&self, from: &[u8], to: &mut Vec<u8>) -> Self {

@@ -81,9 +81,10 @@ impl<V> Cursor<'_, V> {
         if self.at >= self.page.items.len() && !self.turn_page()? {
             return Ok(false);
         }
-        let [key, sub_key] = self.spans();
-        self.prefixes =
-            [prefix::<15>(key), if sub_key.is_empty() { 0 } else { prefix::<15>(sub_key) }];
+        self.prefixes = self.spans().map(|text| {
+            let bytes = text.slice(0..0).padded().expect("a page is padded");
+            prefix::<15>(u128::from_le_bytes(*bytes), text.len())
+        });
         Ok(true)
     }
 

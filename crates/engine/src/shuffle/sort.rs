@@ -9,10 +9,10 @@ use std::ops::Range;
 use anyhow::Result;
 use records::Span;
 
-use super::batch::Batch;
+use super::batch::{Batch, Entry};
 use super::merge::{Page, Source};
 use crate::Value;
-use crate::system::{prefer_huge_pages, prefetch};
+use crate::system::prefetch_whole;
 
 /// The bytes of a key in one round. They leave one byte for a length and four for the entry.
 const DIGIT: usize = 11;
@@ -20,18 +20,34 @@ const DIGIT: usize = 11;
 const DEEPEST: usize = 32 * DIGIT;
 const AHEAD: usize = 16;
 
-/// The first `N` bytes of `text`, then its length or `N + 1` if it goes on, at the top of an
-/// integer. These compare as the texts do, as far as they go.
+/// The first `N` of a text's little-endian `bytes`, then its length or `N + 1` if it goes on, at
+/// the top of an integer. These compare as the texts do, as far as they go.
 #[inline(always)]
-pub fn prefix<const N: usize>(text: Span) -> u128 {
-    let len = text.len().min(N);
-    let bytes = text.slice(0..len).padded().copied().unwrap_or_else(|| {
-        let mut bytes = [0; 16];
-        bytes[..len].copy_from_slice(&text[..len]);
-        bytes
-    });
-    let kept = u128::from_be_bytes(bytes) & !(u128::MAX >> (8 * len));
-    kept | (text.len().min(N + 1) as u128) << (8 * (15 - N))
+pub fn prefix<const N: usize>(bytes: u128, len: usize) -> u128 {
+    let kept = bytes.swap_bytes() & !(u128::MAX >> (8 * len.min(N)));
+    kept | (len.min(N + 1) as u128) << (8 * (15 - N))
+}
+
+/// A digit above an entry's number. It is two words, not one integer, because the table's index
+/// is reused for the items: fresh memory costs about as much as sorting it.
+type Item = [u64; 2];
+
+#[inline(always)]
+fn item<V>(pairs: &Batch<V>, number: u32, depth: Depth) -> Item {
+    let (bytes, len) =
+        pairs.entries[number as usize].key.bytes_at(&pairs.arena, depth.in_sub_key, depth.offset);
+    let digit = prefix::<DIGIT>(bytes, len);
+    [digit as u64 | u64::from(number), (digit >> 64) as u64]
+}
+
+#[inline(always)]
+fn digit(&[low, high]: &Item) -> u128 {
+    u128::from(high) << 64 | u128::from(low >> 32)
+}
+
+#[inline(always)]
+fn entry<'a, V>(pairs: &'a Batch<V>, item: &Item) -> &'a Entry<V> {
+    &pairs.entries[item[0] as u32 as usize]
 }
 
 /// Where in the entries a round of sorting looks.
@@ -43,40 +59,44 @@ struct Depth {
 
 pub struct Sorted<V> {
     pairs: Batch<V>,
-    /// The low 32 bits of each are an entry's number.
-    order: Vec<u128>,
+    order: Vec<u64>,
 }
 
 impl<V: Value> Sorted<V> {
-    pub fn new(pairs: Batch<V>) -> Self {
-        let mut order = Vec::with_capacity(pairs.len());
-        prefer_huge_pages(&order);
-        order.extend(
-            (0..).zip(pairs.iter()).map(|(number, (key, ..))| prefix::<DIGIT>(key) | number),
-        );
-        sort(&pairs, &mut order, Depth { in_sub_key: false, offset: 0 });
+    /// `order` is memory to work in, of at least two words for each pair.
+    pub fn new(pairs: Batch<V>, mut order: Vec<u64>) -> Self {
+        order.truncate(2 * pairs.len());
+        let (items, top) = (order.as_chunks_mut().0, Depth { in_sub_key: false, offset: 0 });
+        for (number, slot) in (0..).zip(&mut *items) {
+            *slot = item(&pairs, number, top);
+        }
+        sort(&pairs, items, top);
         Self { pairs, order }
     }
 
+    fn items(&self) -> &[Item] {
+        self.order.as_chunks().0
+    }
+
     pub fn len(&self) -> usize {
-        self.order.len()
+        self.pairs.len()
     }
 
     pub fn key(&self, rank: usize) -> Span<'_> {
-        parts(&self.pairs, self.order[rank]).0
+        parts(&self.pairs, &self.items()[rank]).0
     }
 
     /// The rank of the first entry whose key is not below `key`.
     pub fn lower_bound(&self, key: &[u8]) -> usize {
-        self.order.partition_point(|&item| *parts(&self.pairs, item).0 < *key)
+        self.items().partition_point(|item| *parts(&self.pairs, item).0 < *key)
     }
 
     pub fn source(&self, ranks: Range<usize>) -> Source<'_, V> {
-        let mut rest = &self.order[ranks];
+        let mut rest = &self.items()[ranks];
         Box::new(move |page: &mut Page<V>| -> Result<()> {
-            while let Some(&item) = rest.first().filter(|_| !page.is_full()) {
+            while let Some(item) = rest.first().filter(|_| !page.is_full()) {
                 look_ahead(&self.pairs, rest);
-                let entry = &self.pairs.entries[item as u32 as usize];
+                let entry = entry(&self.pairs, item);
                 let (joined, key_len) = entry.key.joined(&self.pairs.arena);
                 page.push(joined, key_len, entry.value.clone());
                 rest = &rest[1..];
@@ -87,39 +107,36 @@ impl<V: Value> Sorted<V> {
 }
 
 #[inline(always)]
-fn parts<V>(pairs: &Batch<V>, item: u128) -> (Span<'_>, Span<'_>) {
-    pairs.entries[item as u32 as usize].key.parts(&pairs.arena)
+fn parts<'a, V>(pairs: &'a Batch<V>, item: &Item) -> (Span<'a>, Span<'a>) {
+    entry(pairs, item).key.parts(&pairs.arena)
 }
 
 /// Fetches entries, and then their long keys, shortly before their turn.
 #[inline(always)]
-fn look_ahead<V>(pairs: &Batch<V>, coming: &[u128]) {
-    if let Some(&item) = coming.get(2 * AHEAD) {
-        let entry = pairs.entries.as_ptr().wrapping_add(item as u32 as usize);
-        prefetch(entry);
-        prefetch(entry.wrapping_add(1).cast::<u8>().wrapping_sub(1));
+fn look_ahead<V>(pairs: &Batch<V>, coming: &[Item]) {
+    if let Some(item) = coming.get(2 * AHEAD) {
+        prefetch_whole(entry(pairs, item));
         if !pairs.arena.is_empty() {
-            let offset = pairs.entries[coming[AHEAD] as u32 as usize].key.arena_offset();
-            prefetch(pairs.arena.as_ptr().wrapping_add(offset));
+            let offset = entry(pairs, &coming[AHEAD]).key.arena_offset();
+            prefetch_whole(pairs.arena.as_ptr().wrapping_add(offset).cast::<[u8; 32]>());
         }
     }
 }
 
 /// Sorts `items`, which hold the digits at `depth` and agree on all before it.
-fn sort<V>(pairs: &Batch<V>, items: &mut [u128], depth: Depth) {
-    items.sort_unstable_by_key(|item| item >> 32);
+fn sort<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
+    items.sort_unstable_by_key(digit);
     let (mut start, mut fetched) = (0, 0);
     while start < items.len() {
-        let digit = items[start] >> 32;
-        let end = start + items[start..].iter().take_while(|&item| item >> 32 == digit).count();
+        let tied = digit(&items[start]);
+        let end = start + items[start..].iter().take_while(|item| digit(item) == tied).count();
         if end - start > 1 {
             // Small ties come in crowds, so fetching runs ahead of this one into the next.
-            let ahead = (start + 4 * AHEAD).min(items.len());
-            for &item in &items[fetched.max(start)..ahead] {
-                prefetch(pairs.entries.as_ptr().wrapping_add(item as u32 as usize));
+            for at in fetched.max(start.saturating_sub(AHEAD))..start + AHEAD {
+                look_ahead(pairs, items.get(at..).unwrap_or_default());
             }
-            fetched = ahead;
-            let deeper = match usize::from(digit as u8) > DIGIT {
+            fetched = start + AHEAD;
+            let deeper = match usize::from(tied as u8) > DIGIT {
                 true => Depth { offset: depth.offset + DIGIT, ..depth },
                 false => Depth { in_sub_key: true, offset: 0 },
             };
@@ -129,19 +146,16 @@ fn sort<V>(pairs: &Batch<V>, items: &mut [u128], depth: Depth) {
     }
 }
 
-fn break_tie<V>(pairs: &Batch<V>, items: &mut [u128], depth: Depth) {
+fn break_tie<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
     if depth.offset > DEEPEST {
-        return items.sort_unstable_by_key(|&item| {
+        return items.sort_unstable_by_key(|item| {
             let (key, sub_key) = parts(pairs, item);
             (key.bytes(), sub_key.bytes())
         });
     }
     for at in 0..items.len() {
         look_ahead(pairs, &items[at..]);
-        let (key, sub_key) = parts(pairs, items[at]);
-        let text = if depth.in_sub_key { sub_key } else { key };
-        items[at] =
-            prefix::<DIGIT>(text.slice(depth.offset..text.len())) | u128::from(items[at] as u32);
+        items[at] = item(pairs, items[at][0] as u32, depth);
     }
     sort(pairs, items, depth);
 }

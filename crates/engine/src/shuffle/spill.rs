@@ -97,7 +97,7 @@ impl Extent {
                 let [key_len, sub_len, value_len] = [(); 3].map(|()| read_length(&frame, &mut at));
                 let joined = Span::within(&frame, at..at + key_len + sub_len);
                 at += joined.len() + value_len;
-                page.push(joined, key_len, V::parse(&frame[at - value_len..at])?);
+                page.push(joined, key_len, V::parse(Span::within(&frame, at - value_len..at))?);
             }
             Ok(())
         })

@@ -11,10 +11,12 @@ use anyhow::Result;
 use super::batch::{Batch, Entry, FULL, Packed, SEEDS};
 use super::sort::Sorted;
 use crate::Value;
-use crate::system::{prefer_huge_pages, prefetch};
+use crate::system::{prefer_huge_pages, prefetch, prefetch_whole};
 
-/// Up to this many slots, the index is kept sparse and is in the cache anyway.
-const SMALL: usize = 1 << 15;
+/// Up to this many slots, the index is kept sparse, so that a key is nearly always in its home slot.
+const SPARSE_SLOTS: usize = 1 << 16;
+/// Entries of up to this many bytes in all are in the cache anyway.
+const CACHED_BYTES: usize = 32 << 10;
 /// From this many bytes on, a vector gets all the address space it may need, in huge pages.
 const LARGE_BYTES: usize = 1 << 20;
 const MOST_ENTRIES: usize = 1 << 30;
@@ -53,12 +55,24 @@ impl<V: Value> Table<V> {
             *hash = hash_of(&entry.key, &seeds);
             prefetch(self.slots.as_ptr().wrapping_add((*hash >> shift) as usize));
         }
-        if self.slots.len() > SMALL {
+        if self.pairs.len() * size_of::<Entry<V>>() > CACHED_BYTES {
             for hash in &hashes[..entries.len()] {
                 let number = self.slots[(hash >> shift) as usize] as u32 as usize;
-                let entry = self.pairs.entries.as_ptr().wrapping_add(number.saturating_sub(1));
-                prefetch(entry);
-                prefetch(entry.wrapping_add(1).cast::<u8>().wrapping_sub(1));
+                prefetch_whole(self.pairs.entries.as_ptr().wrapping_add(number.saturating_sub(1)));
+            }
+        }
+        if !batch.arena.is_empty() {
+            for (hash, _) in hashes.iter().zip(entries).filter(|(_, entry)| entry.key.is_long()) {
+                let number = self.slots[(hash >> shift) as usize] as u32 as usize;
+                if let Some(entry) = self.pairs.entries.get(number.wrapping_sub(1)) {
+                    prefetch_whole(
+                        self.pairs
+                            .arena
+                            .as_ptr()
+                            .wrapping_add(entry.key.arena_offset())
+                            .cast::<[u8; 32]>(),
+                    );
+                }
             }
         }
         for (&hash, entry) in hashes.iter().zip(entries) {
@@ -120,13 +134,12 @@ impl<V: Value> Table<V> {
     }
 
     pub fn sort(self) -> Sorted<V> {
-        drop(self.slots);
-        Sorted::new(self.pairs)
+        Sorted::new(self.pairs, self.slots)
     }
 }
 
 fn slots_for(entries: usize) -> usize {
-    (entries * 2).max((entries * 8).clamp(16, SMALL)).next_power_of_two()
+    (entries * 2).max((entries * 8).clamp(16, SPARSE_SLOTS)).next_power_of_two()
 }
 
 /// Untouched address space costs nothing, and a vector that never moves keeps its huge pages.

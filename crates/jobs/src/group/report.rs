@@ -74,7 +74,7 @@ fn show(figure: Figure, summary: &Summary, kept: Kept, line: &mut Line) -> Resul
         }
         Figure::Median => line.decimal(&kept.median(summary.numbers)?),
         Figure::Distinct => line.integer(kept.distinct()?),
-        Figure::Collect => line.list(|list| kept.repeat(|value| list.text(&value.text())))?,
+        Figure::Collect => line.list(|list| kept.repeat(|value| list.key(value)))?,
         Figure::Rows => line.list(|list| kept.repeat(|row| show_row(row, list)))?,
     };
     Ok(())
@@ -82,11 +82,7 @@ fn show(figure: Figure, summary: &Summary, kept: Kept, line: &mut Line) -> Resul
 
 fn show_row(row: Key, list: &mut List) -> Result<()> {
     let (record, is_json) = row.pair()?;
-    if is_json.integer()? == 1 {
-        list.json(record.text().trim_ascii())
-    } else {
-        list.text(&record.text())
-    }
+    if is_json.integer()? == 1 { list.json(record.text().trim_ascii()) } else { list.key(record) }
 }
 
 /// The values that were kept for one figure, which come next.

@@ -1,5 +1,5 @@
 use anyhow::bail;
-use tabreduce::{Decimal, Result, Value, excerpt};
+use tabreduce::{Decimal, Result, Span, Value, excerpt};
 
 /// Some rows, and the numbers that they have in one field.
 ///
@@ -27,7 +27,7 @@ impl Summary {
 }
 
 impl Value for Summary {
-    #[inline]
+    #[inline(always)]
     fn merge(&mut self, other: &Self) -> Result<()> {
         self.rows.merge(&other.rows)?;
         if other.numbers == 0 {
@@ -56,8 +56,8 @@ impl Value for Summary {
         }
     }
 
-    fn parse(text: &[u8]) -> Result<Self> {
-        let mut parts = text.splitn(3, |&byte| byte == b' ');
+    fn parse(text: Span) -> Result<Self> {
+        let mut parts = text.split_at_most(3, b' ');
         let rows = u64::parse(parts.next().unwrap_or_default())?;
         Ok(match (parts.next(), parts.next()) {
             (None, _) => Self { rows, ..Self::default() },
@@ -65,7 +65,7 @@ impl Value for Summary {
             (Some(numbers), Some(rest)) => {
                 let (numbers @ 1.., (sum, min, max)) = (u64::parse(numbers)?, Value::parse(rest)?)
                 else {
-                    bail!("{} sums no numbers", excerpt(text));
+                    bail!("{} sums no numbers", excerpt(&text));
                 };
                 Self { rows, numbers, sum, min, max }
             }

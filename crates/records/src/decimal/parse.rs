@@ -4,7 +4,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use num_bigint::BigInt;
 
 use super::{Decimal, ten_to};
-use crate::excerpt;
+use crate::{Span, excerpt, swar};
 
 /// How many digits a number may have on each side of the point. Every double fits.
 const MOST_DIGITS: i64 = 1000;
@@ -25,66 +25,57 @@ pub fn is_missing(cell: &[u8]) -> bool {
 }
 
 /// Reads a count or an index: a whole number from 0, however it is spelled.
-#[inline]
-pub fn whole_number(text: &[u8]) -> Result<u64> {
-    #[cold]
+#[inline(always)]
+pub fn whole_number<'a>(text: impl Into<Span<'a>>) -> Result<u64> {
     fn unusual(text: &[u8]) -> Result<u64> {
-        let number = Decimal::parse(text, Point::Dot).ok();
-        number.and_then(|number| number.to_string().parse().ok()).ok_or_else(|| {
+        let plain = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
+        let spelled = || Decimal::parse(text, Point::Dot).ok()?.to_string().parse().ok();
+        plain.or_else(spelled).ok_or_else(|| {
             anyhow!("{} is not a whole number from 0 to {}", excerpt(text), u64::MAX)
         })
     }
-    let (mut number, mut plain) = (0u64, (1..20).contains(&text.len()));
-    for byte in text {
-        plain &= byte.is_ascii_digit();
-        number = number.wrapping_mul(10).wrapping_add(u64::from(byte & 15));
-    }
-    if plain { Ok(number) } else { unusual(text) }
+    let text = text.into();
+    let bytes = text.padded().filter(|_| !text.is_empty()).map(|bytes| u64::from_le_bytes(*bytes));
+    bytes.and_then(|bytes| swar::parse_digits(bytes, text.len())).map_or_else(|| unusual(&text), Ok)
 }
 
 impl Decimal {
     /// Reads `12`, ` -0.5`, `+.5`, `010` or `1e3`. Thousands separators are never guessed at.
     #[inline]
-    pub fn parse(text: &[u8], point: Point) -> Result<Self> {
-        Self::parse_short(text, point).map_or_else(|| parse_any(text, point, MOST_DIGITS), Ok)
+    pub fn parse<'a>(text: impl Into<Span<'a>>, point: Point) -> Result<Self> {
+        let text = text.into();
+        Self::parse_short(text, point).map_or_else(|| parse_any(&text, point, MOST_DIGITS), Ok)
     }
 
     /// Reads what [`Decimal::write`] wrote: a sum or product may outgrow the limit on inputs.
     #[inline]
-    pub fn parse_result(text: &[u8]) -> Result<Self> {
-        let point = Point::Dot;
-        Self::parse_short(text, point).map_or_else(|| parse_any(text, point, 3 * MOST_DIGITS), Ok)
+    pub fn parse_result<'a>(text: impl Into<Span<'a>>) -> Result<Self> {
+        let (text, point) = (text.into(), Point::Dot);
+        Self::parse_short(text, point).map_or_else(|| parse_any(&text, point, 3 * MOST_DIGITS), Ok)
     }
 
     /// Like [`Decimal::parse`], with `None` for a cell that [`is_missing`].
-    #[inline]
-    pub fn parse_cell(text: &[u8], point: Point) -> Result<Option<Self>> {
+    #[inline(always)]
+    pub fn parse_cell<'a>(text: impl Into<Span<'a>>, point: Point) -> Result<Option<Self>> {
+        let text = text.into();
         match Self::parse_short(text, point) {
-            None if !is_missing(text) => parse_any(text, point, MOST_DIGITS).map(Some),
+            None if !is_missing(&text) => parse_any(&text, point, MOST_DIGITS).map(Some),
             number => Ok(number),
         }
     }
 
-    /// The usual case: a minus sign, a point and at most 19 digits.
-    #[inline]
-    fn parse_short(text: &[u8], point: Point) -> Option<Self> {
-        let negative = *text.first()? == b'-';
-        let digits = &text[usize::from(negative)..];
-        if digits.len() > 19 || !digits.last()?.is_ascii_digit() {
-            return None;
-        }
-        let (mut mantissa, mut scale) = (0u64, 0);
-        for (place, &byte) in digits.iter().enumerate() {
-            if byte.is_ascii_digit() {
-                mantissa = mantissa * 10 + u64::from(byte - b'0');
-            } else if byte == point as u8 && scale == 0 {
-                scale = (digits.len() - place - 1) as u32;
-            } else {
-                return None;
-            }
-        }
-        let sign = 1 - 2 * i128::from(negative);
-        Some(Self::new(sign * i128::from(mantissa), scale))
+    /// The usual case: digits, perhaps with a minus sign and a point, in eight bytes.
+    #[inline(always)]
+    fn parse_short(text: Span, point: Point) -> Option<Self> {
+        let bytes = u64::from_le_bytes(*text.padded()?);
+        let negative = usize::from(bytes as u8 == b'-');
+        let (bytes, len) = (bytes >> (8 * negative), text.len().checked_sub(negative)?);
+        let point_at = swar::first(swar::equal(bytes, point as u8)).min(len);
+        let count = len - usize::from(point_at < len);
+        let before = !u64::MAX.unbounded_shl(8 * point_at as u32);
+        let digits = bytes & before | (bytes >> 8) & !before;
+        let size = swar::parse_digits(digits, std::num::NonZero::new(count)?.get())? as i64;
+        Some(Self::new((size * (1 - 2 * negative as i64)).into(), (count - point_at) as u32))
     }
 }
 
@@ -101,6 +92,11 @@ fn parse_any(cell: &[u8], point: Point, most_digits: i64) -> Result<Decimal> {
         return Err(not_a_number(cell, point));
     };
     let digits = || whole.iter().chain(fraction);
+    let sign = if negative { -1 } else { 1 };
+    if whole.len() + fraction.len() <= 19 && exponent == 0 {
+        let size = digits().fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'));
+        return Ok(Decimal::new(sign * i128::from(size), fraction.len() as u32));
+    }
     let leading = digits().take_while(|&&digit| digit == b'0').count();
     let trailing = digits().rev().take_while(|&&digit| digit == b'0').count();
     let Some(len @ 1..) = (whole.len() + fraction.len()).checked_sub(leading + trailing) else {
@@ -114,7 +110,6 @@ fn parse_any(cell: &[u8], point: Point, most_digits: i64) -> Result<Decimal> {
     );
     let digits = digits().skip(leading).take(len).map(|digit| digit - b'0');
     let (zeros, scale) = ((-scale).max(0) as u32, scale.max(0) as u32);
-    let sign = if negative { -1 } else { 1 };
     if len as u32 + zeros <= 38 {
         let mantissa = digits.fold(0, |sum, digit| sum * 10 + i128::from(digit));
         return Ok(Decimal::new(sign * mantissa * 10i128.pow(zeros), scale));

@@ -1,17 +1,16 @@
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use bstr::ByteSlice;
 
-use super::delimited::{self, Dialect, Splitter};
-use super::row::{Cell, Kind, Row};
+use super::delimited::{Dialect, Splitter};
 use super::schema::{Format, Schema, position, same_name};
 use super::{header, json_lines};
 use crate::pattern::Pattern;
 use crate::words::Words;
 use crate::{Cut, text};
 
-const BOM: &[u8] = b"\xef\xbb\xbf";
+pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
 
-enum Syntax<'a> {
+pub(super) enum Syntax<'a> {
     Delimited { dialect: Dialect, width: usize },
     Json,
     Words,
@@ -21,7 +20,7 @@ enum Syntax<'a> {
 /// How one file holds the fields of a schema.
 pub struct Layout<'a> {
     pub(super) schema: &'a Schema,
-    syntax: Syntax<'a>,
+    pub(super) syntax: Syntax<'a>,
     /// For each field, its index among a row's cells.
     pub(super) picks: Vec<usize>,
     /// The header as written, which comes again where files were joined with `cat`.
@@ -132,166 +131,8 @@ impl<'a> Layout<'a> {
             .any(|line| line.ok().is_none_or(|line| text[line].contains(&b'\n')))
     }
 
-    /// Calls `each` with the offset of every record in `text`, and its row or what is wrong with it.
     #[inline]
-    pub fn rows(
-        &self,
-        text: &[u8],
-        mut each: impl FnMut(usize, Result<&Row>) -> Result<()>,
-    ) -> Result<()> {
-        let each = &mut each;
-        match self.syntax {
-            Syntax::Delimited { dialect, width } => self.delimited_rows(text, dialect, width, each),
-            Syntax::Json => self.json_rows(text, each),
-            Syntax::Words => {
-                let (words, needed) =
-                    (Words::default(), self.picks.iter().max().map_or(0, |last| last + 1));
-                self.line_rows(text, each, &mut |start, line, cells| {
-                    words.ranges(line, |word| {
-                        cells.push(Cell::new(Kind::Verbatim, start + word.start..start + word.end));
-                    });
-                    let too_many = self.schema.others.is_some() && cells.len() > needed;
-                    ensure!(
-                        cells.len() >= needed && !too_many,
-                        "expected {needed} fields, found {}",
-                        cells.len()
-                    );
-                    Ok(())
-                })
-            }
-            Syntax::Regex(pattern) => {
-                let (mut matcher, groups) = (pattern.matcher(), pattern.group_names().len());
-                self.line_rows(text, each, &mut |start, line, cells| {
-                    ensure!(
-                        matcher.matches(line),
-                        "--regex does not match {}",
-                        crate::excerpt(line)
-                    );
-                    cells.extend((1..=groups).map(|number| {
-                        let place =
-                            |group: std::ops::Range<usize>| start + group.start..start + group.end;
-                        matcher.group(number).map_or(Cell::default(), |group| {
-                            Cell::new(Kind::Verbatim, place(group))
-                        })
-                    }));
-                    Ok(())
-                })
-            }
-        }
-    }
-
-    #[inline]
-    fn delimited_rows(
-        &self,
-        text: &[u8],
-        dialect: Dialect,
-        width: usize,
-        each: &mut impl FnMut(usize, Result<&Row>) -> Result<()>,
-    ) -> Result<()> {
-        let mut splitter = Splitter::new(text, dialect);
-        let (mut cells, mut scratch) = (vec![Cell::default(); width], vec![]);
-        loop {
-            let (start, mut count, mut doubled) = (splitter.at, 0, false);
-            let line = splitter.split_row(|cell| {
-                if let Some(slot) = cells.get_mut(count) {
-                    *slot = cell;
-                }
-                count += 1;
-                doubled |= cell.kind == Kind::Doubled;
-            });
-            let line = match line {
-                Some(Ok(line)) => line,
-                Some(Err(error)) => {
-                    each(start, Err(error))?;
-                    continue;
-                }
-                None => return Ok(()),
-            };
-            if delimited::is_empty_row(&text[line.clone()], dialect)
-                || self.is_header(&text[line.clone()])
-            {
-                continue;
-            }
-            if count != width {
-                each(start, Err(anyhow!("expected {width} fields, found {count}")))?;
-                continue;
-            }
-            scratch.clear();
-            for &pick in self.picks.iter().filter(|_| doubled) {
-                if cells[pick].kind == Kind::Doubled {
-                    let from = scratch.len();
-                    delimited::undouble(&text[cells[pick].range()], &mut scratch);
-                    cells[pick] = Cell::new(Kind::Unescaped, from..scratch.len());
-                }
-            }
-            each(
-                start,
-                Ok(&Row { layout: self, block: text, line, cells: &cells, scratch: &scratch }),
-            )?;
-        }
-    }
-
-    fn json_rows(
-        &self,
-        text: &[u8],
-        each: &mut dyn FnMut(usize, Result<&Row>) -> Result<()>,
-    ) -> Result<()> {
-        let mut picker = json_lines::Picker::new(self.schema);
-        let (mut cells, mut scratch) = (vec![Cell::default(); self.picks.len()], vec![]);
-        let mut start = 0;
-        while start < text.len() {
-            // Files joined with `cat` bring their BOMs along.
-            start += if text[start..].starts_with(BOM) { BOM.len() } else { 0 };
-            scratch.clear();
-            match picker.pick(text, start, &mut cells, &mut scratch) {
-                Ok(end) => {
-                    let row = Row {
-                        layout: self,
-                        block: text,
-                        line: start..end,
-                        cells: &cells,
-                        scratch: &scratch,
-                    };
-                    each(start, Ok(&row))?;
-                    start = end + 1;
-                }
-                Err(error) => {
-                    let line = text[start..].lines_with_terminator().next().unwrap_or_default();
-                    if !line.trim_ascii().is_empty() {
-                        each(start, Err(error))?;
-                    }
-                    start += line.len();
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn line_rows(
-        &self,
-        text: &[u8],
-        each: &mut dyn FnMut(usize, Result<&Row>) -> Result<()>,
-        split: &mut SplitLine,
-    ) -> Result<()> {
-        let mut cells = vec![];
-        for line in text::lines(text) {
-            let (start, bytes) = (line.start, &text[line.clone()]);
-            if !bytes.trim_ascii_start().is_empty() && !self.is_header(bytes) {
-                cells.clear();
-                match split(start, bytes, &mut cells) {
-                    Ok(()) => each(
-                        start,
-                        Ok(&Row { layout: self, block: text, line, cells: &cells, scratch: &[] }),
-                    )?,
-                    Err(error) => each(start, Err(error))?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn is_header(&self, line: &[u8]) -> bool {
+    pub(super) fn is_header(&self, line: &[u8]) -> bool {
         self.header.as_ref().is_some_and(|header| {
             let line =
                 if line[0] == BOM[0] { line.strip_prefix(BOM).unwrap_or(line) } else { line };
@@ -299,9 +140,6 @@ impl<'a> Layout<'a> {
         })
     }
 }
-
-/// Finds the cells of a line, which starts at the given offset.
-type SplitLine<'a> = dyn FnMut(usize, &[u8], &mut Vec<Cell>) -> Result<()> + 'a;
 
 /// The format that an option or the file's extension gives.
 fn named_format(schema: &Schema, name: &str) -> Option<Format> {

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Error, Result};
 
 use super::Layout;
 use crate::Span;
@@ -68,12 +68,21 @@ impl<'a> Row<'a> {
     }
 
     /// A field as a number, or `None` if it is empty or says `NA`, `null`, `\N` or `-`.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, field: usize) -> Result<Option<Decimal>> {
         let is_json_number = self.cell(field).kind == Kind::Scalar;
         let point = if is_json_number { Default::default() } else { self.layout.schema.point() };
-        Decimal::parse_cell(&self.text(field), point)
-            .with_context(|| format!("field {}", self.layout.schema.fields[field]))
+        Decimal::parse_cell(self.text(field), point).map_err(|error| self.blame(field, error))
+    }
+
+    #[cold]
+    fn blame(&self, field: usize, error: Error) -> Error {
+        error.context(format!("field {}", self.layout.schema.fields[field]))
+    }
+
+    /// Where the record starts in its block.
+    pub fn offset(&self) -> usize {
+        self.line.start
     }
 
     /// Whether the record lacks the field altogether.

@@ -132,6 +132,7 @@ impl Schema {
         self.options.header || self.options.header_line.is_some() || self.names().next().is_some()
     }
 
+    #[inline]
     pub(super) fn point(&self) -> Point {
         if self.options.decimal_comma { Point::Comma } else { Point::Dot }
     }

@@ -1,6 +1,5 @@
 //! Finds runs of word bytes: ASCII by vector compares, other characters one by one.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_syntax::hir::{self, HirKind};
@@ -131,11 +130,7 @@ impl<C: Class, const ENDS: bool> Marker for Edges<C, ENDS> {
     }
 }
 
-#[inline]
-pub fn runs(text: &[u8], class: impl Class) -> impl Iterator<Item = Range<usize>> {
-    let mut edges = Positions::new(text, Edges::<_, true>::of(class));
-    std::iter::from_fn(
-        #[inline(always)]
-        move || Some(edges.next()?..edges.next().unwrap_or(text.len())),
-    )
+/// Calls `each` on the starts and ends of words, many at a time.
+pub fn runs(text: &[u8], class: impl Class, each: &mut dyn FnMut(&[[u32; 2]])) {
+    Positions::new(text, Edges::<_, true>::of(class)).in_pairs(each);
 }

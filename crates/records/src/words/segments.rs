@@ -25,25 +25,29 @@ impl Class for Candidates {
     }
 }
 
-pub fn split(text: &[u8], each: &mut dyn FnMut(Range<usize>)) {
+pub fn split(text: &[u8], each: &mut dyn FnMut(&[[u32; 2]])) {
+    let mut words = vec![];
+    runs(text, Candidates, &mut |runs| {
+        words.clear();
+        for &[start, end] in runs {
+            let run = &text[start as usize..end as usize];
+            split_run(run, |word| words.push([word.start, word.end].map(|at| start + at as u32)));
+        }
+        each(&words);
+    });
+}
+
+#[inline]
+fn split_run(run: &[u8], mut each: impl FnMut(Range<usize>)) {
     let is_punctuation = |byte: &&u8| matches!(byte, b'.' | b',' | b':' | b';' | b'\'' | b'"');
-    for run in runs(text, Candidates) {
-        let bytes = &text[run.clone()];
-        let end = run.end - bytes.iter().rev().take_while(is_punctuation).count();
-        if end == run.start {
-            continue;
-        }
-        let start = run.start + bytes.iter().take_while(is_punctuation).count();
-        if is_one_word(&text[start..end]) {
-            each(start..end);
-            continue;
-        }
-        for (start, end, word) in bytes.word_indices() {
-            // bstr reports an invalid byte as a replacement character, which is no word.
-            if word != "\u{fffd}" {
-                each(run.start + start..run.start + end);
-            }
-        }
+    let start = run.iter().take_while(is_punctuation).count();
+    let end = run.len() - run[start..].iter().rev().take_while(is_punctuation).count();
+    if start < end && is_one_word(&run[start..end]) {
+        each(start..end);
+    } else if start < end {
+        // bstr reports an invalid byte as a replacement character, which is no word.
+        let words = run.word_indices().filter(|&(.., word)| word != "\u{fffd}");
+        words.for_each(|(start, end, _)| each(start..end));
     }
 }
 

@@ -5,12 +5,12 @@ use std::io::Read;
 use bstr::ByteSlice;
 use num_bigint::BigInt;
 use regex_automata::meta::Regex;
-use tabreduce_records::decimal::{Decimal, Point};
+use tabreduce_records::decimal::{Decimal, Point, whole_number};
 use tabreduce_records::json::{self, Scanner};
 use tabreduce_records::pattern::Pattern;
-use tabreduce_records::rows::{Format, FormatOptions, Layout, Schema};
+use tabreduce_records::rows::{Format, FormatOptions, Found, Layout, Row, Schema};
 use tabreduce_records::words::{Mode, WordOptions, Words};
-use tabreduce_records::{Span, text};
+use tabreduce_records::{Span, swar, text};
 
 type Texts = Vec<bstr::BString>;
 
@@ -111,8 +111,19 @@ pub fn numbers(text: &[u8]) {
     let mut numbers = vec![Decimal::new(-15, 1)];
     for cell in text.split_str("|").take(4) {
         let double = cell.trim_ascii().to_str().ok().and_then(|text| text.parse::<f64>().ok());
-        match Decimal::parse(cell, Point::Dot) {
+        // What follows a cell must not matter.
+        let padded = [cell, b"12.-5678"].concat();
+        let padded = Span::within(&padded, 0..cell.len());
+        assert_eq!(Decimal::parse(padded, Point::Dot).ok(), Decimal::parse(cell, Point::Dot).ok());
+        assert_eq!(whole_number(padded).ok(), whole_number(cell).ok());
+        if let Ok(number) = whole_number(padded) {
+            let mut printed = vec![];
+            swar::append_integer(number, &mut printed);
+            assert_eq!((printed, Some(number as f64)), (number.to_string().into(), double));
+        }
+        match Decimal::parse(padded, Point::Dot) {
             Ok(number) => {
+                assert_eq!(number.to_string().parse().ok(), double);
                 assert_eq!(Some(number.divided_by(1)), double, "{:?}", cell.as_bstr());
                 numbers.push(number);
             }
@@ -146,7 +157,7 @@ pub fn numbers(text: &[u8]) {
 
 pub fn json(text: &[u8]) {
     let mut written = vec![];
-    json::write_string(text, true, &mut written);
+    json::write_string(text.into(), true, &mut written);
     assert!(written.is_ascii());
     assert_eq!(Scanner::new(&written, 0).value().unwrap().text(&written, &mut vec![]), text);
     if let Ok(text) = text.to_str() {
@@ -173,10 +184,14 @@ pub fn json(text: &[u8]) {
 /// Each record's offset, and its fields unless it is bad.
 fn read_rows(layout: &Layout, text: &[u8], start: usize) -> Vec<(usize, Option<Texts>)> {
     let mut rows = vec![];
-    let read = layout.rows(&text[start..], |offset, row| {
-        let fields =
-            row.ok().map(|row| (0..row.width()).map(|field| row.text(field)[..].into()).collect());
-        rows.push((start + offset, fields));
+    let read = layout.read(&text[start..], &mut |found| {
+        let fields = |row: &Row| (0..row.width()).map(|field| row.text(field)[..].into()).collect();
+        match found {
+            Found::Rows(batch) => {
+                rows.extend(batch.iter().map(|row| (start + row.offset(), Some(fields(&row)))))
+            }
+            Found::Fault(offset, _) => rows.push((start + offset, None)),
+        }
         Ok(())
     });
     read.map(|()| rows).unwrap()
