@@ -11,9 +11,13 @@ case ${1-} in
   native) ;;
   static)
     # Only with an explicit target does the flag spare the macros, which cannot be static.
-    target=${2:-$(rustc -vV | sed -n 's/^host: //p')}
+    host=$(rustc -vV | sed -n 's/^host: //p')
+    target=${2:-$host}
     cargo+=(--target "$target")
     bin=$root/target/$target/release
+    if [[ $target != "$host" ]] && linker=$(command -v "${target/-unknown/}-gcc"); then
+      cargo+=(--config "target.$target.linker='$linker'")
+    fi
     export RUSTFLAGS="${RUSTFLAGS-} -C target-feature=+crt-static"
     ;;
   *) echo "usage: scripts/build.sh native|static [TARGET]" >&2 && exit 2 ;;

@@ -16,6 +16,7 @@
 #   same GOT WANTED    fail unless the two strings are equal
 #   unable REASON      skip the test
 #   need PROGRAM...    skip the test unless the programs are installed
+#   blocks KIND FILE   print a Markdown file's code blocks of one kind
 #
 # $root is the project's folder and $scratch a folder that lasts for the suite. $time_limit is
 # each test's seconds. A suite that starts something redefines cleanup. ONLY=REGEX in the
@@ -49,6 +50,8 @@ need() {
   local program
   for program; do type -P "$program" >/dev/null || unable "$program is not installed"; done
 }
+
+blocks() { awk -v start='```'"$1" '/^```/ { inside = $0 == start; next } inside' "$2"; }
 
 cleanup() { :; }
 

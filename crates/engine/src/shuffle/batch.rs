@@ -9,7 +9,7 @@ use records::Span;
 const INLINE: usize = 22;
 const LONG: u8 = 0xff;
 /// A batch is passed on at this many pairs, or at this many bytes of long keys.
-pub const FULL: usize = 256;
+pub const FULL: usize = 512;
 const FULL_BYTES: usize = 64 << 10;
 
 /// Random for each process, so that no input can be prepared to collide.

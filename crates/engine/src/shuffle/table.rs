@@ -1,9 +1,10 @@
 //! The hash table in which pairs are merged.
 //!
 //! Entries lie in order of arrival, so frequent keys, which arrive early, share cache lines. An
-//! open-addressed index points at them. A real table outgrows the cache, so a whole batch's slots,
-//! and then its entries, are prefetched before any is needed. Library tables offer no such call.
+//! open-addressed index points at them. A real table outgrows the cache, so each pair's slot, and
+//! then its entry, is prefetched well before its turn. Library tables offer no such call.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -19,6 +20,8 @@ const SPARSE_SLOTS: usize = 1 << 16;
 const CACHED_BYTES: usize = 32 << 10;
 /// From this many bytes on, a vector gets all the address space it may need, in huge pages.
 const LARGE_BYTES: usize = 1 << 20;
+/// An entry is prefetched this many pairs before its turn, and its slot twice as many.
+const AHEAD: usize = 24;
 const MOST_ENTRIES: usize = 1 << 30;
 
 pub struct Table<V> {
@@ -50,35 +53,49 @@ impl<V: Value> Table<V> {
         let entries = &batch.entries[entries];
         self.make_room(entries.len(), batch.arena.len());
         let (seeds, shift) = (*SEEDS, 32 - self.slots.len().trailing_zeros());
-        let mut hashes = [0; FULL];
+        let home = |hash: u32| (hash >> shift) as usize;
+        let mut hashes = [0; FULL + 2 * AHEAD];
         for (hash, entry) in hashes.iter_mut().zip(entries) {
             *hash = hash_of(&entry.key, &seeds);
-            prefetch(self.slots.as_ptr().wrapping_add((*hash >> shift) as usize));
         }
-        if self.pairs.len() * size_of::<Entry<V>>() > CACHED_BYTES {
-            for hash in &hashes[..entries.len()] {
-                let number = self.slots[(hash >> shift) as usize] as u32 as usize;
-                prefetch_whole(self.pairs.entries.as_ptr().wrapping_add(number.saturating_sub(1)));
-            }
+        let is_cached = self.pairs.len() * size_of::<Entry<V>>() <= CACHED_BYTES;
+        if !is_cached {
+            hashes[..2 * AHEAD].iter().for_each(|&hash| prefetch(&self.slots[home(hash)]));
+            hashes[..AHEAD].iter().for_each(|&hash| prefetch_whole(self.likely_entry(hash, home(hash))));
         }
-        if !batch.arena.is_empty() {
-            for (hash, _) in hashes.iter().zip(entries).filter(|(_, entry)| entry.key.is_long()) {
-                let number = self.slots[(hash >> shift) as usize] as u32 as usize;
-                if let Some(entry) = self.pairs.entries.get(number.wrapping_sub(1)) {
-                    prefetch_whole(
-                        self.pairs
-                            .arena
-                            .as_ptr()
-                            .wrapping_add(entry.key.arena_offset())
-                            .cast::<[u8; 32]>(),
-                    );
+        for (coming, entry) in hashes.windows(2 * AHEAD + 1).zip(entries) {
+            if !is_cached {
+                prefetch(self.slots.as_ptr().wrapping_add(home(coming[2 * AHEAD])));
+                prefetch_whole(self.likely_entry(coming[AHEAD], home(coming[AHEAD])));
+                if entry.key.is_long() {
+                    self.prefetch_long_key(coming[AHEAD / 2], home(coming[AHEAD / 2]));
                 }
             }
-        }
-        for (&hash, entry) in hashes.iter().zip(entries) {
-            self.merge_or_insert(hash, (hash >> shift) as usize, entry, &batch.arena)?;
+            self.merge_or_insert(coming[0], home(coming[0]), entry, &batch.arena)?;
         }
         Ok(())
+    }
+
+    /// The number of the entry with this hash in its home slot or the next, else 0, with no branch.
+    #[inline(always)]
+    fn likely_number(&self, hash: u32, home: usize) -> usize {
+        let number = |at: usize| {
+            let slot = self.slots[at & (self.slots.len() - 1)];
+            select_unpredictable((slot >> 32) as u32 == hash, slot as u32, 1)
+        };
+        (number(home).max(number(home + 1)) as usize).saturating_sub(1)
+    }
+
+    #[inline(always)]
+    fn likely_entry(&self, hash: u32, home: usize) -> *const Entry<V> {
+        self.pairs.entries.as_ptr().wrapping_add(self.likely_number(hash, home))
+    }
+
+    #[inline(always)]
+    fn prefetch_long_key(&self, hash: u32, home: usize) {
+        if let Some(entry) = self.pairs.entries.get(self.likely_number(hash, home)) {
+            prefetch_whole(self.pairs.arena.as_ptr().wrapping_add(entry.key.arena_offset()).cast::<[u8; 32]>());
+        }
     }
 
     #[inline(always)]

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs the docs' Hadoop commands, in local mode, which needs no cluster to be started.
+# shellcheck disable=SC2016 # Tests are code for the harness to evaluate.
+# shellcheck source=scripts/tests/lib.sh
+source "$(dirname "$0")/lib.sh"
+hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
+eval "$hadoop_env"
+
+for page in tutorial cluster; do
+  passes "$page.md" '
+    ln -s "$root/fixtures" .
+    blocks sh "$root/docs/$page.md" | grep -v scripts/hadoop.sh >commands
+    bash -eo pipefail commands'
+done
