@@ -239,6 +239,8 @@ within_bound() {
 runs 'memory: many keys' '' 'lines 4000000 "%037d\tv" >in; within_bound "${cats[@]}"; cmp in out/part-00000'
 runs 'memory: one key, a combiner and three reducers' '' \
   'lines 4000000 "k\t%037d" >in; within_bound "${cats[@]}" -combiner cat -numReduceTasks 3; cat out/part-* | cmp in -'
+runs 'memory: four threads and eight reducers' '4000000\n' \
+  'lines 4000000 "%037d\tv" >in; within_bound "${cats[@]}" --threads 4 -numReduceTasks 8; cat out/part-* | grep -c v'
 runs 'memory: distinct values' 'k\t4000000\n' \
   'lines 4000000 "UniqValueCount:k\t%022d" >in; within_bound -mapper cat -reducer aggregate; cat out/part-00000'
 

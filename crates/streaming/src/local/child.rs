@@ -1,12 +1,14 @@
 //! Runs one program to its end.
 //!
 //! Its stdin, stdout and stderr have a thread each, so it may read and write them in any order
-//! and any amount. The caller's thread waits for it to exit.
+//! and any amount. Stdout's is the caller's own: a sort that was filled from one new thread after
+//! another would leave freed memory in each one's heap.
 
-use std::io::{self, PipeWriter, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -22,7 +24,7 @@ pub fn run(
     mut command: Command,
     accepts_any_exit: bool,
     feed: impl FnOnce(&mut dyn Write) -> Result<()> + Send,
-    collect: impl FnMut(&[u8]) -> Result<()> + Send,
+    collect: impl FnMut(&[u8]) -> Result<()>,
     log: &mut Log,
 ) -> Result<()> {
     let ((input, stdin), (stdout, output), (stderr, errors)) =
@@ -37,14 +39,16 @@ pub fn run(
             let fed = feed(&mut stdin);
             if stdin.is_unread() { Ok(false) } else { crew.watch(fed.map(|()| true)) }
         });
-        let collector = scope.spawn(|| crew.watch(for_each_block(&stdout, collect)));
         let listener = scope.spawn(|| crew.watch(log.read(&stderr)));
-        let status = crew.watch(child.wait().context("waiting for it"))?;
-        // Stopping also ends any process of its own that still holds a pipe.
-        if !status.success() && !accepts_any_exit && crew.stop() {
-            bail!(describe(status));
-        }
-        let has_read_all = join(collector).and(join(listener)).and(join(feeder))?;
+        let waiter = scope.spawn(|| {
+            let status = crew.watch(child.wait().context("waiting for it"))?;
+            // Stopping also ends any process of its own that still holds a pipe.
+            let is_at_fault = !status.success() && !accepts_any_exit && crew.stop();
+            if is_at_fault { bail!(describe(status)) } else { Ok(()) }
+        });
+        let collected =
+            crew.watch(for_each_block(Stdout { pipe: &stdout, short_reads: 0 }, collect));
+        let has_read_all = join(waiter).and(collected).and(join(listener)).and(join(feeder))?;
         crew.unless_stopped(|| match has_read_all {
             true => Ok(()),
             false => bail!(
@@ -88,5 +92,23 @@ impl Write for Stdin {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// A program that flushes every line, as `python -u` does, would spend most of its time waking
+/// us. So while its output comes in drops, they are left to gather.
+struct Stdout<'a> {
+    pipe: &'a PipeReader,
+    short_reads: usize,
+}
+
+impl Read for Stdout<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.short_reads > 1 {
+            thread::sleep(Duration::from_micros(500));
+        }
+        let count = self.pipe.read(buffer)?;
+        self.short_reads = if count < buffer.len().min(4096) { self.short_reads + 1 } else { 0 };
+        Ok(count)
     }
 }

@@ -29,6 +29,8 @@ use super::workplace::{self, Scratch};
 
 /// Every worker has a store for each lane, and every store may hold a file open.
 const MOST_STORES: usize = 256;
+/// A store wastes a few megabytes, which over many smaller ones would break the budget.
+const LEAST_STORE_BYTES: usize = 8 << 20;
 
 /// The choices that Hadoop makes for itself, none of which should change the answer.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,9 +128,10 @@ impl<'a> Run<'a> {
             let work = |_| claims().try_for_each(|(number, split)| self.map_to_part(number, split));
             return self.crew.in_parallel(0..workers, work).map(drop);
         }
-        let lanes = reducers.min(settings.threads).min(MOST_STORES / workers).max(1);
-        let layout = Layout { job: self.job, value_order, reducers, lanes };
         let budget = settings.table_budget() * settings.threads / workers / (combiner_passes + 1);
+        let most_lanes = (MOST_STORES / workers).min(budget / LEAST_STORE_BYTES).max(1);
+        let lanes = reducers.min(settings.threads).min(most_lanes);
+        let layout = Layout { job: self.job, value_order, reducers, lanes };
         let sorted = self.crew.in_parallel(0..workers, |_| {
             let mut sorter = Sorter::new(layout, budget);
             for (number, split) in claims() {
@@ -144,7 +147,7 @@ impl<'a> Run<'a> {
         &self,
         number: usize,
         split: Split,
-        mut collect: impl FnMut(&[u8]) -> Result<()> + Send,
+        mut collect: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let feed = |stdin: &mut dyn Write| {
             self.job.input_format.feed(split, stdin).context("reading its input")
@@ -248,7 +251,7 @@ impl<'a> Run<'a> {
         task: Task,
         has_counters: bool,
         feed: impl FnOnce(&mut dyn Write) -> Result<()> + Send,
-        collect: impl FnMut(&[u8]) -> Result<()> + Send,
+        collect: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let name = match task.split {
             Some(split) => format!("map task {} ({split})", task.number),
