@@ -87,7 +87,8 @@ PYTHON_PAIR = "-mapper 'python -m textbook mapper' -reducer 'python -m textbook 
 
 # Hadoop's local mode runs one task at a time unless told otherwise.
 ALL_CORES = f"-D mapreduce.local.map.tasks.maximum={os.cpu_count()}"
-SPLIT_PER_CORE = f"-D mapreduce.job.maps={os.cpu_count()} {ALL_CORES}"
+# It also splits only by block size. The prose has 40 MB.
+SPLIT_PER_CORE = f"-D fs.local.block.size={40_000_000 // (os.cpu_count() or 1)} {ALL_CORES}"
 SPLITS = f"-D mapreduce.input.fileinputformat.split.minsize={128 << 20} {ALL_CORES}"
 ON_HADOOP = f"tabreduce wc --hadoop prose10.txt --parts OUT {SPLITS}"
 STREAMING = f"hadoop jar $STREAM {SPLITS} -input prose10.txt -output OUT"

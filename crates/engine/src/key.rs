@@ -70,13 +70,53 @@ impl Spell for Word<'_> {
     }
 }
 
-/// A letter for the number of digits, then the digits: `a9`, `b10`.
 impl Spell for u64 {
-    #[inline]
+    #[inline(always)]
+    fn spell(&self, out: &mut Vec<u8>) {
+        Whole::Number(*self).spell(out);
+    }
+}
+
+/// A whole number that is spelled as a `u64` is, but stays text unless it must be parsed.
+#[derive(Clone, Copy)]
+pub enum Whole<'a> {
+    /// Digits, with no leading zero.
+    Text(Span<'a>),
+    Number(u64),
+}
+
+impl<'a> Whole<'a> {
+    #[inline(always)]
+    pub fn parse(text: Span<'a>) -> Result<Self> {
+        let is_plain = matches!(*text, [b'0'] | [b'1'..=b'9', ..]) && text.len() < 20;
+        if is_plain && text.find_unusual([], b'0'..=b'9').is_none() {
+            Ok(Self::Text(text))
+        } else {
+            Self::parse_unusual(text)
+        }
+    }
+
+    #[cold]
+    fn parse_unusual(text: Span) -> Result<Self> {
+        whole_number(text).map(Self::Number)
+    }
+
+    #[inline(always)]
+    pub fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Text(digits) => digits.append_to(out),
+            Self::Number(number) => swar::append_integer(number, out),
+        }
+    }
+}
+
+/// A letter for the number of digits, then the digits: `a9`, `b10`.
+impl Spell for Whole<'_> {
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         let letter = out.len();
         out.push(0);
-        swar::append_integer(*self, out);
+        self.write(out);
         out[letter] = b'a' + (out.len() - letter - 2) as u8;
     }
 }
@@ -120,7 +160,7 @@ impl<T: Spell + ?Sized> Spell for &T {
 }
 
 impl<A: Spell, B: Spell> Spell for (A, B) {
-    #[inline]
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         self.0.spell(out);
         out.push(SEPARATOR);
@@ -185,7 +225,7 @@ impl<'a> Key<'a> {
     }
 
     /// The two halves of a pair. The second may be a tuple in its turn.
-    #[inline]
+    #[inline(always)]
     pub fn pair(self) -> Result<(Self, Self)> {
         let (first, rest) = self.0.split_once(SEPARATOR).ok_or_else(|| self.misspelled())?;
         Ok((Self(first), Self(rest)))
@@ -217,9 +257,19 @@ impl<'a> Key<'a> {
 
     #[inline]
     pub fn integer(self) -> Result<u64> {
+        whole_number(self.digits()?)
+    }
+
+    #[inline(always)]
+    pub fn whole(self) -> Result<Whole<'a>> {
+        Whole::parse(self.digits()?)
+    }
+
+    #[inline(always)]
+    fn digits(self) -> Result<Span<'a>> {
         match self.0.first() {
             Some(&letter) if usize::from(letter) + 2 == usize::from(b'a') + self.0.len() => {
-                whole_number(self.0.around(0).1)
+                Ok(self.0.around(0).1)
             }
             _ => Err(self.misspelled()),
         }

@@ -27,7 +27,7 @@ mod wire;
 
 pub use input::Block;
 pub use job::{Mapper, Reducer, Shape};
-pub use key::{Compound, Descending, Key, Spell};
+pub use key::{Compound, Descending, Key, Spell, Whole};
 pub use map::Tally;
 pub use output::{Line, List, Output, Style, partition};
 pub use pairs::{Pairs, Sink};

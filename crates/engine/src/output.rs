@@ -4,7 +4,7 @@ use anyhow::Result;
 use records::decimal::Decimal;
 use records::{Span, json, text};
 
-use crate::{Key, Value, Values};
+use crate::{Key, Value, Values, Whole};
 
 /// How final lines are written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -180,6 +180,12 @@ impl<'a> Line<'_, 'a> {
 
     #[inline]
     pub fn integer(&mut self, number: u64) -> &mut Self {
+        number.write(self.field());
+        self
+    }
+
+    #[inline(always)]
+    pub fn whole(&mut self, number: Whole) -> &mut Self {
         number.write(self.field());
         self
     }

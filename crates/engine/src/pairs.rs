@@ -1,5 +1,4 @@
 use anyhow::{Error, Result};
-use records::Span;
 
 use crate::shuffle::Batch;
 use crate::{Spell, Value};
@@ -23,14 +22,13 @@ pub trait Sink<V> {
 pub struct Pairs<'a, V> {
     batch: Batch<V>,
     sink: &'a mut dyn Sink<V>,
-    scratch: Vec<u8>,
     /// Held until the next flush, so that emitting cannot fail.
     error: Option<Error>,
 }
 
 impl<'a, V: Value> Pairs<'a, V> {
     pub fn new(sink: &'a mut dyn Sink<V>) -> Self {
-        Self { batch: Batch::default(), sink, scratch: vec![], error: None }
+        Self { batch: Batch::default(), sink, error: None }
     }
 
     #[inline(always)]
@@ -41,25 +39,7 @@ impl<'a, V: Value> Pairs<'a, V> {
     /// Emits under a sub-key. Whatever can grow without bound belongs there, not in the value.
     #[inline(always)]
     pub fn emit_with(&mut self, key: impl Spell, sub_key: impl Spell, value: V) {
-        match (key.spelled(), sub_key.spelled()) {
-            (Some(key), Some(sub_key)) => self.batch.push(key, sub_key, value),
-            (spelled, _) => {
-                let scratch = &mut self.scratch;
-                scratch.clear();
-                match spelled {
-                    Some(key) => key.append_to(scratch),
-                    None => key.spell(scratch),
-                }
-                let key_end = scratch.len();
-                match sub_key.spelled() {
-                    Some(sub_key) => sub_key.append_to(scratch),
-                    None => sub_key.spell(scratch),
-                }
-                let end = scratch.len();
-                scratch.extend_from_slice(&[0; 32]);
-                self.batch.push_joined(Span::within(scratch, 0..end), key_end, value);
-            }
-        }
+        self.batch.push(key, sub_key, value);
         if self.batch.is_full() {
             self.pass_on();
         }
@@ -78,6 +58,7 @@ impl<'a, V: Value> Pairs<'a, V> {
     #[inline(never)]
     fn pass_on(&mut self) {
         if self.error.is_none() {
+            self.batch.settle();
             self.error = self.sink.accept(&self.batch).err();
         }
         self.batch.clear();

@@ -5,7 +5,9 @@
 //! any bytes, and are compared as bytes.
 
 mod batch;
+mod index;
 mod merge;
+mod sketch;
 mod sort;
 mod spill;
 mod table;

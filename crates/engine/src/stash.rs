@@ -56,13 +56,16 @@ impl Stash {
         if self.file.is_some() {
             self.for_each_in_file(&mut visit)?;
         }
-        let mut at = 0;
-        while let Some(len) = self.recent[at..].first_chunk() {
+        // Padding lets the last items be read in whole words too.
+        let (mut at, end, mut visited) = (0, self.recent.len(), Ok(()));
+        self.recent.extend_from_slice(&[0; 24]);
+        while let Some(len) = self.recent[at..end].first_chunk().filter(|_| visited.is_ok()) {
             let item = at + 4..at + 4 + u32::from_le_bytes(*len) as usize;
             at = item.end;
-            visit(Span::within(&self.recent, item))?;
+            visited = visit(Span::within(&self.recent, item));
         }
-        Ok(())
+        self.recent.truncate(end);
+        visited
     }
 
     fn spill(&mut self) -> std::io::Result<()> {

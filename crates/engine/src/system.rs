@@ -17,10 +17,12 @@ pub fn prefetch<T>(value: *const T) {
     _ = value;
 }
 
-/// Starts fetching both ends of a value, which may lie in different cache lines.
+/// Starts fetching every cache line that a value touches.
 #[inline(always)]
 pub fn prefetch_whole<T>(value: *const T) {
-    prefetch(value);
+    (0..size_of::<T>())
+        .step_by(64)
+        .for_each(|offset| prefetch(value.cast::<u8>().wrapping_add(offset)));
     prefetch(value.wrapping_add(1).cast::<u8>().wrapping_sub(1));
 }
 

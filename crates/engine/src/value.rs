@@ -31,9 +31,12 @@ impl Value for u64 {
         if *self < 10 { out.push(b'0' + *self as u8) } else { swar::append_integer(*self, out) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(text: Span) -> Result<Self> {
-        whole_number(text)
+        match *text {
+            [digit @ b'0'..=b'9'] => Ok((digit - b'0').into()),
+            _ => whole_number(text),
+        }
     }
 }
 

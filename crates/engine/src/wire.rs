@@ -95,30 +95,41 @@ impl<V: Value> Mapper for Reader<V> {
     fn map(&self, block: &mut Block, pairs: &mut Pairs<V>) -> Result<()> {
         let text = block.text();
         let mut marks = Positions::new(text, AnyOf([b'\t', b'\n']));
+        // Sorted lines often repeat their key, and merging those here is cheaper than in the table.
+        let mut run: Option<(Span, usize, V)> = None;
         let mut start = 0;
         while let Some(key_end) = marks.next() {
             let (mut tabs, mut last_tab, mut end) = (0, key_end, key_end);
             while text[end] == b'\t' {
                 (tabs, last_tab, end) = (tabs + 1, end, marks.next().expect("a block ends a line"));
             }
-            let key = Key(Span::within(text, start..key_end));
+            let keys = Span::within(text, start..last_tab);
             let value = match tabs {
                 1 | 2 if tabs == 1 || self.has_sub_keys => {
                     V::parse(Span::within(text, last_tab + 1..end))
                 }
                 _ => Err(misshapen(&text[start..end])),
             };
-            match value {
-                Ok(value) if tabs == 1 => pairs.emit(key, value),
-                Ok(value) => {
-                    pairs.emit_with(key, Key(Span::within(text, key_end + 1..last_tab)), value)
-                }
-                Err(_) if text[start..end].trim_ascii().is_empty() => (),
-                Err(error) => block.reject(start, error)?,
+            match (value, &mut run) {
+                (Ok(value), Some((same, _, total))) if same.equals(keys) => total.merge(&value)?,
+                (Ok(value), _) => emit(run.replace((keys, key_end - start, value)), pairs),
+                _ if text[start..end].trim_ascii().is_empty() => (),
+                (Err(error), _) => block.reject(start, error)?,
             }
             start = end + 1;
         }
+        emit(run, pairs);
         Ok(())
+    }
+}
+
+/// Emits a line's key and any sub-key, given with the key's length, and its value.
+#[inline(always)]
+fn emit<V: Value>(pair: Option<(Span, usize, V)>, pairs: &mut Pairs<V>) {
+    if let Some((keys, key_len, value)) = pair {
+        let (key, sub_key) =
+            if key_len < keys.len() { keys.around(key_len) } else { (keys, Span::default()) };
+        pairs.emit_with(Key(key), Key(sub_key), value);
     }
 }
 

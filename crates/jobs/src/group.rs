@@ -144,9 +144,12 @@ impl Mapper for Grouping {
     }
 
     fn map(&self, block: &mut Block, pairs: &mut Pairs<Summary>) -> Result<()> {
-        block.rows(|row| match self.keys {
-            1 => self.emit(row.text(0), row, pairs),
-            keys => self.emit(Compound((0..keys).map(|field| row.text(field))), row, pairs),
-        })
+        block.rows(
+            #[inline(always)]
+            |row| match self.keys {
+                1 => self.emit(row.text(0), row, pairs),
+                keys => self.emit(Compound((0..keys).map(|field| row.text(field))), row, pairs),
+            },
+        )
     }
 }

@@ -3,8 +3,8 @@
 
 use anyhow::{Context, bail};
 use tabreduce::{
-    Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Schema, Shape, Stash, Value,
-    Values, excerpt,
+    Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Schema, Shape, Stash, Values,
+    Whole, excerpt,
 };
 
 use crate::matrix;
@@ -57,20 +57,26 @@ impl Reducer for Products {
         let mut row_of_b = Stash::default();
         while let Some((place, value)) = cells.next()? {
             let (side, index) = place.pair()?;
-            let index = index.integer()?;
+            let index = index.whole()?;
             if value.is_zero() {
                 continue;
             } else if *side.bytes() == *COLUMN_OF_B.as_bytes() {
-                row_of_b.push(|cell| (index, value).write(cell))?;
+                row_of_b.push(|cell| {
+                    index.write(cell);
+                    cell.push(b'\t');
+                    value.write(cell);
+                })?;
                 continue;
             }
             row_of_b.for_each(|cell| {
-                let (column, factor) = <(u64, Decimal)>::parse(cell).context("a stashed cell")?;
+                let (column, factor) =
+                    cell.split_once(b'\t').context("a stashed cell has two fields")?;
+                let product = &value * &Decimal::parse_result(factor)?;
                 out.line(3, 1)
                     .text("ab")
-                    .integer(index)
-                    .integer(column)
-                    .decimal(&(&value * &factor))
+                    .whole(index)
+                    .whole(Whole::Text(column))
+                    .decimal(&product)
                     .end()
             })?;
         }

@@ -1,10 +1,10 @@
 //! The sum of sparse matrices. The key is a cell, and the value an exact sum.
 
 use anyhow::Context;
-use tabreduce::decimal::whole_number;
 use tabreduce::rows::FormatOptions;
 use tabreduce::{
     Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Row, Schema, Shape, Values,
+    Whole,
 };
 
 pub fn job() -> Job {
@@ -22,10 +22,10 @@ pub(crate) fn schema(format: FormatOptions) -> Result<Schema> {
 
 /// A record's row, column and value.
 #[inline(always)]
-pub(crate) fn cell(record: &Row) -> Result<(u64, u64, Decimal)> {
-    let row = whole_number(record.text(1))
+pub(crate) fn cell<'a>(record: &Row<'a>) -> Result<(Whole<'a>, Whole<'a>, Decimal)> {
+    let row = Whole::parse(record.text(1))
         .context("the row (if this line is a header, pass --header)")?;
-    let column = whole_number(record.text(2)).context("the column")?;
+    let column = Whole::parse(record.text(2)).context("the column")?;
     Ok((row, column, record.number(3)?.context("the cell has no value")?))
 }
 
@@ -56,10 +56,6 @@ impl Reducer for Sums {
 
     fn reduce(&self, cell: Key, values: &mut Values<Decimal>, out: &mut Output) -> Result<()> {
         let (row, column) = cell.pair()?;
-        out.line(2, 1)
-            .integer(row.integer()?)
-            .integer(column.integer()?)
-            .decimal(&values.total()?)
-            .end()
+        out.line(2, 1).whole(row.whole()?).whole(column.whole()?).decimal(&values.total()?).end()
     }
 }

@@ -105,7 +105,11 @@ impl Reducer for Sizes {
         label.push(b'\t');
         while let Some((passage, times)) = parts.next()? {
             for _ in 0..times {
-                out.verbatim(|line| line.extend(label.iter().chain(passage.bytes().bytes())))?;
+                out.verbatim(|line| {
+                    [&label[..], &passage.bytes()]
+                        .iter()
+                        .for_each(|part| line.extend_from_slice(part))
+                })?;
             }
         }
         Ok(())
@@ -173,17 +177,20 @@ impl Reducer for Scores {
         while let Some(next) = entries.peek() {
             let (next_rest, _) = next.pair()?;
             next_rest.bytes().bytes().clone_into(&mut rest);
+            let rest = Span::pad(&mut rest);
             word.clear();
             first_byte.append_text(&mut word);
             next_rest.append_text(&mut word);
             word.iter_mut().filter(|byte| **byte == JOINER).for_each(|byte| *byte = b' ');
+
+            let word = Span::pad(&mut word);
 
             // The score needs the number of holders, so they are read twice.
             let mut holder_count = 0u64;
             holders.clear();
             while entries
                 .peek()
-                .is_some_and(|next| next.fields().next().is_some_and(|it| *it.bytes() == *rest))
+                .is_some_and(|next| next.fields().next().is_some_and(|it| it.bytes().equals(rest)))
             {
                 let (entry, (count, Max(size))) =
                     entries.next()?.context("an entry was peeked at")?;
@@ -199,7 +206,7 @@ impl Reducer for Scores {
             holders.for_each(|item| {
                 let (share, id) =
                     (f64::from_le_bytes(item[..8].try_into()?), item.slice(8..item.len()));
-                out.line(2, 1).text(&word[..]).key(Key::verbatim(id)).float(share * rarity).end()
+                out.line(2, 1).text(word).key(Key::verbatim(id)).float(share * rarity).end()
             })?;
         }
         Ok(())

@@ -128,21 +128,19 @@ struct Candidates {
 }
 
 impl Candidates {
-    #[inline]
-    fn number(&self, line: &[u8]) -> Result<Option<Decimal>> {
-        let is_tab = |byte: &u8| *byte == b'\t';
-        let field = match self.by {
-            Some(by) => line
-                .split(is_tab)
-                .nth(by.get() - 1)
-                .with_context(|| format!("the line has no field {by}"))?,
-            None => line.rsplit(is_tab).next().unwrap_or(line),
+    #[inline(always)]
+    fn number(&self, line: Span) -> Result<Option<Decimal>> {
+        let mut fields = line.split_at_most(usize::MAX, b'\t');
+        let mut field = match self.by {
+            Some(by) => {
+                fields.nth(by.get() - 1).with_context(|| format!("the line has no field {by}"))?
+            }
+            None => fields.last().unwrap_or(line),
         };
         // Under --json, several figures make one list, of which the last counts.
-        let field = match field {
-            [b'[', items @ .., b']'] => items.rsplit_str(", ").next().unwrap_or(items),
-            _ => field,
-        };
+        if let [b'[', items @ .., b']'] = field.bytes() {
+            field = items.rsplit_str(", ").next().unwrap_or(items).into();
+        }
         Decimal::parse_cell(field, if self.decimal_comma { Point::Comma } else { Point::Dot })
     }
 }
@@ -167,7 +165,7 @@ impl Mapper for Candidates {
             if line.trim_ascii_start().is_empty() {
                 return Ok(());
             }
-            let rank = Reverse(self.number(&line)?);
+            let rank = Reverse(self.number(line)?);
             if !is_pruned || rank <= best[limit].0 {
                 best.push((rank, line));
                 if best.len() / 4 > limit {

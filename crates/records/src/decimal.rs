@@ -33,13 +33,8 @@ impl Decimal {
     /// The number `mantissa / 10^scale`.
     #[inline]
     pub fn new(mantissa: i128, scale: u32) -> Self {
-        match i32::try_from(mantissa >> 64) {
-            Ok(high) => {
-                let top = NonZeroU64::MIN.saturating_add(scale.into()) | (high as u64) << 32;
-                Self(Repr::Small(top, mantissa as u64))
-            }
-            Err(_) => Self::boxed(mantissa, scale),
-        }
+        pack(mantissa, scale)
+            .map_or_else(|| Self::boxed(mantissa, scale), |(top, low)| Self(Repr::Small(top, low)))
     }
 
     #[cold]
@@ -218,6 +213,12 @@ impl Decimal {
     }
 }
 
+#[inline(always)]
+fn pack(mantissa: i128, scale: u32) -> Option<(NonZeroU64, u64)> {
+    let high = i32::try_from(mantissa >> 64).ok()?;
+    Some((NonZeroU64::MIN.saturating_add(scale.into()) | (high as u64) << 32, mantissa as u64))
+}
+
 fn ten_to(power: u32) -> BigInt {
     BigInt::from(10).pow(power)
 }
@@ -251,9 +252,9 @@ impl From<u64> for Decimal {
 impl AddAssign<&Self> for Decimal {
     #[inline(always)]
     fn add_assign(&mut self, other: &Self) {
-        match self.aligned(other) {
-            Some((a, b, scale)) => *self = Self::new(a + b, scale),
-            None => self.add_unusual(other),
+        match (self.aligned(other).and_then(|(a, b, scale)| pack(a + b, scale)), &mut self.0) {
+            (Some(sum), Repr::Small(top, low)) => (*top, *low) = sum,
+            _ => self.add_unusual(other),
         }
     }
 }
@@ -276,7 +277,10 @@ impl Mul for &Decimal {
 impl Ord for Decimal {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.aligned(other).map_or_else(|| self.cmp_unusual(other), |(a, b, _)| a.cmp(&b))
+        match self.aligned(other) {
+            Some((a, b, _)) => a.cmp(&b),
+            None => self.cmp_unusual(other),
+        }
     }
 }
 

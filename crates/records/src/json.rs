@@ -3,11 +3,10 @@
 //! JSON crates insist on valid UTF-8, whereas here text is bytes. As in Python, `\udc80` to
 //! `\udcff` stand for the invalid bytes 0x80 to 0xff.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Error, Result, anyhow, bail};
 
-use crate::swar::{self, below, equal, not_digit};
 use crate::{Span, excerpt};
 
 pub const MOST_DEPTH: usize = 128;
@@ -183,7 +182,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn digits(&mut self) -> Result<()> {
         let start = self.at;
-        self.skip_until(not_digit);
+        self.skip_until([], b'0'..=b'9');
         if self.at > start { Ok(()) } else { Err(self.expected("a digit")) }
     }
 
@@ -193,7 +192,7 @@ impl<'a> Scanner<'a> {
         let mut kind = Kind::Plain;
         self.at = start;
         loop {
-            self.skip_until(|bytes| equal(bytes, b'"') | equal(bytes, b'\\') | equal(bytes, b'\n'));
+            self.skip_until(*b"\"\\\n", 0..=0xff);
             match self.byte() {
                 b'"' => break,
                 b'\\' => self.escape()?,
@@ -214,21 +213,11 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Advances, eight bytes at a time, to the first whose top bit `stops` sets. It must stop at LF.
+    /// Advances to the first byte that is one of `bytes` or is outside `usual`, or to the end.
     #[inline(always)]
-    fn skip_until(&mut self, stops: impl Fn(u64) -> u64) {
-        loop {
-            let rest = &self.text[self.at..];
-            let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
-                std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n'))
-            });
-            let found = swar::first(stops(u64::from_le_bytes(bytes)));
-            if found < 8 {
-                self.at += found;
-                return;
-            }
-            self.at += 8;
-        }
+    fn skip_until<const N: usize>(&mut self, bytes: [u8; N], usual: RangeInclusive<u8>) {
+        let rest = Span::from(&self.text[self.at..]);
+        self.at += rest.find_unusual(bytes, usual).unwrap_or(rest.len());
     }
 
     #[cold]
@@ -282,12 +271,9 @@ pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
 /// Appends `text` as a JSON string. With `ascii`, it is escaped as Python's `json.dumps` does.
 #[inline]
 pub fn write_string(mut text: Span, ascii: bool, out: &mut Vec<u8>) {
-    let special = |bytes| {
-        let beyond_ascii = if ascii { bytes | equal(bytes, 0x7f) } else { 0 };
-        below(bytes, 0x20) | equal(bytes, b'"') | equal(bytes, b'\\') | beyond_ascii
-    };
+    let usual = 0x20..=if ascii { 0x7e } else { 0xff };
     out.push(b'"');
-    while let Some(at) = text.find_by(special) {
+    while let Some(at) = text.find_unusual(*b"\"\\", usual.clone()) {
         text.slice(0..at).append_to(out);
         text = text.slice(at + write_escape(&text[at..], out)..text.len());
     }

@@ -4,8 +4,10 @@
 //! compiled once.
 
 pub use fearless_simd::Simd;
+use std::ops::RangeInclusive;
+
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 /// 64 bytes of text. Each test answers with one bit per byte.
 #[derive(Clone, Copy)]
@@ -58,6 +60,32 @@ fn marks_at<S: Simd>(simd: S, marker: &mut impl Marker, text: &[u8], at: usize) 
     marker.mark(Chunk(u8x64::from_slice(simd, bytes)), text, at) & present
 }
 
+/// The index of the first of 16 bytes that is one of `bytes` or is outside `usual`, else 16. It uses
+/// only the vectors that every processor of its kind has, so it can be inlined anywhere.
+#[inline(always)]
+pub(crate) fn first_unusual<const N: usize>(
+    chunk: &[u8; 16],
+    bytes: [u8; N],
+    usual: &RangeInclusive<u8>,
+) -> usize {
+    #[inline(always)]
+    fn run<S: Simd, const N: usize>(
+        simd: S,
+        chunk: &[u8; 16],
+        bytes: [u8; N],
+        low: u8,
+        high: u8,
+    ) -> usize {
+        let chunk = u8x16::from_slice(simd, chunk);
+        let mut is_usual = (chunk - low).simd_le(high - low);
+        for byte in bytes {
+            is_usual &= chunk.simd_ne(byte);
+        }
+        (is_usual.to_bitmask() as u32).trailing_ones() as usize
+    }
+    dispatch!(Level::baseline(), simd => run(simd, chunk, bytes, *usual.start(), *usual.end()))
+}
+
 /// How many bytes `marker` picks.
 pub fn count(text: &[u8], mut marker: impl Marker) -> usize {
     #[inline(always)]
@@ -78,50 +106,75 @@ const MOST_PER_CHUNK: usize = 64usize.next_multiple_of(STRIDE);
 
 /// The offsets of the bytes that a marker picks, in order. The text must be under 4 GiB.
 pub struct Positions<'a, M> {
+    /// Boxed so that the two indexes below can stay in registers.
+    scan: Box<Scan<'a, M>>,
+    next: usize,
+    end: usize,
+}
+
+struct Scan<'a, M> {
     text: &'a [u8],
     marker: M,
     scanned: usize,
     found: [u32; BATCH],
-    next: usize,
-    end: usize,
 }
 
 impl<'a, M: Marker> Positions<'a, M> {
     #[inline]
     pub fn new(text: &'a [u8], marker: M) -> Self {
-        Self { text, marker, scanned: 0, found: [0; BATCH], next: 0, end: 0 }
-    }
-
-    /// Goes on from `offset`. Only for markers that carry nothing from chunk to chunk.
-    pub fn seek(&mut self, offset: usize) {
-        (self.scanned, self.next, self.end) = (offset, 0, 0);
-    }
-
-    /// Calls `each` on the positions two by two, many at a time. The text's end completes the last pair.
-    pub fn in_pairs(mut self, each: &mut dyn FnMut(&[[u32; 2]])) {
-        while self.scanned < self.text.len() {
-            self.refill();
-            if self.scanned >= self.text.len() {
-                self.found[self.end] = self.text.len() as u32;
-                self.end += self.end % 2;
-            }
-            each(self.found[..self.end].as_chunks().0);
-            self.next = self.end - self.end % 2;
+        Self {
+            scan: Box::new(Scan { text, marker, scanned: 0, found: [0; BATCH] }),
+            next: 0,
+            end: 0,
         }
     }
 
-    /// Finds more positions, keeping one that is left over.
+    /// Takes the next `count` positions, if they are at hand and `suit`.
+    #[inline(always)]
+    pub fn take_if(&mut self, count: usize, suit: impl FnOnce(&[u32]) -> bool) -> Option<&[u32]> {
+        let coming = self
+            .scan
+            .found
+            .get(self.next..self.next + count)
+            .filter(|coming| self.next + count <= self.end && suit(coming))?;
+        self.next += count;
+        Some(coming)
+    }
+
+    /// Goes on from `offset`. Only for markers that carry nothing from chunk to chunk.
+    #[inline(always)]
+    pub fn seek(&mut self, offset: usize) {
+        (self.scan.scanned, self.next, self.end) = (offset, 0, 0);
+    }
+}
+
+/// Calls `each` on the positions two by two, many at a time. The text's end completes the last pair.
+pub fn pairs(text: &[u8], marker: impl Marker, each: &mut dyn FnMut(&[[u32; 2]])) {
+    let (mut scan, mut kept) = (Scan { text, marker, scanned: 0, found: [0; BATCH] }, 0);
+    while scan.scanned < text.len() {
+        let mut end = scan.refill(kept);
+        if scan.scanned >= text.len() {
+            scan.found[end] = text.len() as u32;
+            end += end % 2;
+        }
+        each(scan.found[..end].as_chunks().0);
+        kept = end % 2;
+        scan.found[0] = scan.found[end - kept];
+    }
+}
+
+impl<M: Marker> Scan<'_, M> {
+    /// Finds more positions, after the first `kept`, and returns how many there are in all.
     #[inline(never)]
-    fn refill(&mut self) {
-        dispatch!(Level::new(), simd => self.refill_with(simd));
+    fn refill(&mut self, kept: usize) -> usize {
+        dispatch!(Level::new(), simd => self.refill_with(simd, kept))
     }
 
     #[inline(always)]
-    fn refill_with<S: Simd>(&mut self, simd: S) {
-        let (mut at, mut end) = (self.scanned, self.end - self.next);
-        self.found[0] = self.found[self.next];
-        while at < self.text.len() && end <= BATCH - MOST_PER_CHUNK {
-            let mut marks = marks_at(simd, &mut self.marker, self.text, at);
+    fn refill_with<S: Simd>(&mut self, simd: S, mut end: usize) -> usize {
+        let (text, mut at) = (self.text, self.scanned);
+        while at < text.len() && end <= BATCH - MOST_PER_CHUNK {
+            let mut marks = marks_at(simd, &mut self.marker, text, at);
             let room = &mut self.found[end..end + MOST_PER_CHUNK];
             end += marks.count_ones() as usize;
             for stride in room.chunks_exact_mut(STRIDE) {
@@ -135,7 +188,8 @@ impl<'a, M: Marker> Positions<'a, M> {
             }
             at += 64;
         }
-        (self.scanned, self.next, self.end) = (at, 0, end);
+        self.scanned = at;
+        end
     }
 }
 
@@ -145,12 +199,12 @@ impl<M: Marker> Iterator for Positions<'_, M> {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         if self.next == self.end {
-            self.refill();
+            (self.next, self.end) = (0, self.scan.refill(0));
             if self.end == 0 {
                 return None;
             }
         }
         self.next += 1;
-        Some(self.found[(self.next - 1) % BATCH] as usize)
+        Some(self.scan.found[(self.next - 1) % BATCH] as usize)
     }
 }

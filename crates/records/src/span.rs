@@ -1,6 +1,6 @@
-use std::ops::{Deref, Range};
+use std::ops::{Deref, Range, RangeInclusive};
 
-use crate::swar;
+use crate::scan;
 
 /// A byte slice that remembers what follows it in its buffer.
 ///
@@ -16,6 +16,14 @@ impl<'a> Span<'a> {
     #[inline]
     pub fn within(buffer: &'a [u8], range: Range<usize>) -> Self {
         Self { onward: &buffer[range.start..], len: range.end - range.start }
+    }
+
+    /// All of `buffer`, which is first given some bytes to follow it.
+    #[inline]
+    pub fn pad(buffer: &'a mut Vec<u8>) -> Self {
+        let len = buffer.len();
+        buffer.extend_from_slice(&[0; 24]);
+        Self { onward: buffer, len }
     }
 
     #[inline]
@@ -57,28 +65,48 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// The index of the first byte that passes one of [`swar`]'s tests.
     #[inline(always)]
-    pub fn find_by(self, test: impl Fn(u64) -> u64) -> Option<usize> {
+    pub fn equals(self, other: Self) -> bool {
+        match (self.padded::<16>(), other.padded()) {
+            (Some(a), Some(b)) => {
+                let same = (u128::from_le_bytes(*a) ^ u128::from_le_bytes(*b)).trailing_zeros()
+                    as usize
+                    / 8;
+                (self.len == other.len) & (same >= self.len)
+            }
+            _ => *self == *other,
+        }
+    }
+
+    /// The index of the first byte that is one of `bytes`, or is outside `usual`.
+    #[inline(always)]
+    pub fn find_unusual<const N: usize>(
+        self,
+        bytes: [u8; N],
+        usual: RangeInclusive<u8>,
+    ) -> Option<usize> {
         let mut at = 0;
-        while let Some(bytes) = self.onward[at..].first_chunk() {
-            let bytes = u128::from_le_bytes(*bytes);
-            let marks =
-                [bytes as u64, (bytes >> 64) as u64].map(|half| test(half) & swar::repeat(0x80));
-            let found =
-                (u128::from(marks[1]) << 64 | u128::from(marks[0])).trailing_zeros() as usize / 8;
+        while let Some(chunk) = self.onward[at..].first_chunk() {
+            let found = scan::first_unusual(chunk, bytes, &usual);
             at += found;
             if found < 16 || at >= self.len {
                 return (at < self.len).then_some(at);
             }
         }
-        (at..self.len).find(|&at| test(self.onward[at].into()) & 0x80 != 0)
+        self.find_near_end(at, &bytes, usual)
+    }
+
+    #[inline(never)]
+    fn find_near_end(self, from: usize, bytes: &[u8], usual: RangeInclusive<u8>) -> Option<usize> {
+        (from..self.len).find(|&at| {
+            bytes.iter().any(|&byte| byte == self.onward[at]) || !usual.contains(&self.onward[at])
+        })
     }
 
     /// The index of the first byte below 0x20.
     #[inline(always)]
     pub fn find_control(self) -> Option<usize> {
-        self.find_by(|bytes| swar::below(bytes, 0x20))
+        self.find_unusual([], 0x20..=0xff)
     }
 
     #[inline(always)]
@@ -89,7 +117,7 @@ impl<'a> Span<'a> {
     /// What is before the first `byte`, and what is after it.
     #[inline(always)]
     pub fn split_once(self, byte: u8) -> Option<(Self, Self)> {
-        self.find_by(|bytes| swar::equal(bytes, byte)).map(|at| self.around(at))
+        self.find_unusual([byte], 0..=0xff).map(|at| self.around(at))
     }
 
     /// Like `splitn`: the last of `count` parts is all that is left.

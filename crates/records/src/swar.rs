@@ -1,27 +1,22 @@
-//! Eight bytes at a time in one integer, for texts too short to repay vector code. Branching on
-//! their lengths, which a processor cannot foresee, would cost more than all the arithmetic.
+//! Parses and prints short numbers eight digits at a time, in one integer. Branching on their
+//! lengths, which a processor cannot foresee, would cost more than all the arithmetic.
 //!
 //! A test sets the top bit of the first byte that passes it, and perhaps of later ones.
 
 use crate::Span;
 
-pub const fn repeat(byte: u8) -> u64 {
+const fn repeat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
-}
-
-/// `limit` is at most 0x80.
-#[inline(always)]
-pub fn below(bytes: u64, limit: u8) -> u64 {
-    bytes.wrapping_sub(repeat(limit)) & !bytes
 }
 
 #[inline(always)]
 pub fn equal(bytes: u64, byte: u8) -> u64 {
-    below(bytes ^ repeat(byte), 1)
+    let difference = bytes ^ repeat(byte);
+    difference.wrapping_sub(repeat(1)) & !difference
 }
 
 #[inline(always)]
-pub fn not_digit(bytes: u64) -> u64 {
+fn not_digit(bytes: u64) -> u64 {
     let values = bytes ^ repeat(b'0');
     ((values & repeat(0x7f)) + repeat(0x76)) | values
 }

@@ -37,12 +37,8 @@ impl Emitter<'_> {
         _ = write!(self.scratch, "{key}");
         let key_end = self.scratch.len();
         _ = write!(self.scratch, "{value}");
-        let end = self.scratch.len();
-        self.scratch.extend_from_slice(&[0; 24]);
-        (self.take)(
-            Span::within(&self.scratch, 0..key_end),
-            Span::within(&self.scratch, key_end..end),
-        );
+        let both = Span::pad(&mut self.scratch);
+        (self.take)(both.slice(0..key_end), both.slice(key_end..both.len()));
     }
 }
 

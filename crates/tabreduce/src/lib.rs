@@ -26,7 +26,7 @@ pub use anyhow::{self, Result};
 pub use clap;
 pub use engine::{
     Block, Compound, Descending, Key, Line, List, Mapper, Max, Min, Output, Pairs, Reducer, Shape,
-    Spell, Stash, Value, Values, exit,
+    Spell, Stash, Value, Values, Whole, exit,
 };
 pub use functions::{Emitter, Texts};
 pub use job::Job;

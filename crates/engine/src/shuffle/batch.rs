@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use records::Span;
 
+use crate::Spell;
+
 /// The most bytes of key and sub-key that fit in an entry.
 const INLINE: usize = 22;
 const LONG: u8 = 0xff;
@@ -49,10 +51,26 @@ impl Packed {
     }
 
     #[inline(always)]
-    fn short(padded: &[u8; 24], key_len: usize, len: usize) -> Self {
-        let (words, keep) = (Self(*padded).words(), KEEP[len]);
-        let lengths = (key_len as u64) << 48 | (len as u64) << 56;
+    fn short(words: [u64; 3], key_len: usize, len: usize) -> Self {
+        let (keep, lengths) = (KEEP[len], (key_len as u64) << 48 | (len as u64) << 56);
         Self::from_words([words[0] & keep[0], words[1] & keep[1], words[2] & keep[2] | lengths])
+    }
+
+    /// Joins a key and sub-key in registers: reading back what was just copied would stall.
+    #[inline(always)]
+    fn try_short(key: Span, sub_key: Span) -> Option<Self> {
+        let len = Some(key.len() + sub_key.len()).filter(|&len| len <= INLINE)?;
+        let mut words = Self(*key.padded()?).words();
+        if !sub_key.is_empty() {
+            let (sub_key, keep, bits) =
+                (u128::from_le_bytes(*sub_key.padded()?), KEEP[key.len()], 8 * key.len() as u32);
+            let low = sub_key.unbounded_shl(bits);
+            let high = sub_key.unbounded_shr(128u32.wrapping_sub(bits))
+                | sub_key.unbounded_shl(bits.wrapping_sub(128));
+            let moved = [low as u64, (low >> 64) as u64, high as u64];
+            words = std::array::from_fn(|index| words[index] & keep[index] | moved[index]);
+        }
+        Some(Self::short(words, key.len(), len))
     }
 
     #[inline(always)]
@@ -68,6 +86,23 @@ impl Packed {
     #[inline(always)]
     pub fn is_long(&self) -> bool {
         self.0[23] == LONG
+    }
+
+    #[inline(always)]
+    pub fn is_same_short(&self, other: &Self) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.words(), other.words());
+        (a ^ x) | (b ^ y) | (c ^ z) == 0 && !self.is_long()
+    }
+
+    #[inline(always)]
+    pub fn is_same(&self, arena: &[u8], other: &Self, other_arena: &[u8]) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.words(), other.words());
+        (a ^ x) | (c ^ z) == 0
+            && if self.is_long() {
+                *self.joined(arena).0 == *other.joined(other_arena).0
+            } else {
+                b == y
+            }
     }
 
     /// Where a long key is in the arena; zero for a short one.
@@ -143,48 +178,60 @@ impl<V> Default for Batch<V> {
 
 impl<V> Batch<V> {
     #[inline(always)]
-    pub(crate) fn push(&mut self, key: Span, sub_key: Span, value: V) {
-        let len = key.len() + sub_key.len();
-        let packed = match (key.padded::<24>(), sub_key.padded::<24>()) {
-            (Some(padded), _) if len <= INLINE && sub_key.is_empty() => {
-                Packed::short(padded, len, len)
-            }
-            (Some(first), Some(second)) if len <= INLINE => {
-                let mut joined = [0; 48];
-                joined[..24].copy_from_slice(first);
-                joined[key.len()..][..24].copy_from_slice(second);
-                Packed::short(joined.first_chunk().expect("24 is less than 48"), key.len(), len)
-            }
-            _ => self.pack(&key, &sub_key),
-        };
-        self.entries.push(Entry { key: packed, value });
-    }
-
-    #[inline(always)]
-    pub(crate) fn push_joined(&mut self, joined: Span, key_len: usize, value: V) {
-        let key = match joined.padded() {
-            Some(padded) if joined.len() <= INLINE => Packed::short(padded, key_len, joined.len()),
-            _ => self.pack(&joined[..key_len], &joined[key_len..]),
-        };
+    pub(crate) fn push(&mut self, key: impl Spell, sub_key: impl Spell, value: V) {
+        let (spelled_key, spelled_sub_key) = (key.spelled(), sub_key.spelled());
+        let short = spelled_key
+            .zip(spelled_sub_key)
+            .and_then(|(key, sub_key)| Packed::try_short(key, sub_key));
+        let key = short.unwrap_or_else(
+            #[inline(always)]
+            || {
+                let arena = &mut self.arena;
+                // A mark for `settle`, should the key be empty.
+                arena.push(0);
+                let start = arena.len();
+                match spelled_key {
+                    Some(key) => key.append_to(arena),
+                    None => key.spell(arena),
+                }
+                let middle = arena.len();
+                match spelled_sub_key {
+                    Some(sub_key) => sub_key.append_to(arena),
+                    None => sub_key.spell(arena),
+                }
+                let (key_len, sub_len) = ((middle - start) as u64, (arena.len() - middle) as u64);
+                assert!((key_len | sub_len) >> 28 == 0, "a key is longer than 256 MiB");
+                Packed::from_words([
+                    0,
+                    start as u64,
+                    key_len | sub_len << 28 | u64::from(LONG) << 56,
+                ])
+            },
+        );
         self.entries.push(Entry { key, value });
     }
 
-    #[inline(never)]
-    fn pack(&mut self, key: &[u8], sub_key: &[u8]) -> Packed {
-        let len = key.len() + sub_key.len();
-        if len <= INLINE {
-            let mut padded = [0; 24];
-            padded[..key.len()].copy_from_slice(key);
-            padded[key.len()..len].copy_from_slice(sub_key);
-            return Packed::short(&padded, key.len(), len);
+    /// Finishes the keys that were spelled into the arena: hashes the long and packs the short.
+    /// Doing so at once would stall, on reading bytes that were only just written.
+    pub(crate) fn settle(&mut self) {
+        if self.arena.is_empty() {
+            return;
         }
-        assert!((key.len() | sub_key.len()) >> 28 == 0, "a key is longer than 256 MiB");
-        let offset = self.arena.len();
-        self.arena.extend_from_slice(key);
-        self.arena.extend_from_slice(sub_key);
-        let hash = foldhash::fast::FixedState::with_seed(SEEDS[3]).hash_one(&self.arena[offset..]);
-        let lengths = key.len() as u64 | (sub_key.len() as u64) << 28 | u64::from(LONG) << 56;
-        Packed::from_words([hash, offset as u64, lengths])
+        self.arena.extend_from_slice(&[0; 24]);
+        let (hasher, mut has_long) = (foldhash::fast::FixedState::with_seed(SEEDS[3]), false);
+        for Entry { key, .. } in self.entries.iter_mut().filter(|entry| entry.key.is_long()) {
+            let ((joined, key_len), [_, offset, lengths]) = (key.joined(&self.arena), key.words());
+            *key = match joined.padded().filter(|_| joined.len() <= INLINE) {
+                Some(padded) => Packed::short(Packed(*padded).words(), key_len, joined.len()),
+                None => {
+                    has_long = true;
+                    Packed::from_words([hasher.hash_one(joined.bytes()), offset, lengths])
+                }
+            };
+        }
+        if !has_long {
+            self.arena.clear();
+        }
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use super::sort::prefix;
 use crate::{Key, Value};
 
 /// Bytes that follow every key in a buffer here, so that it can be read in whole words.
-const PADDING: [u8; 24] = [0; 24];
+const PADDING: [u8; 32] = [0; 32];
 
 /// Fills an empty page with a run's next pairs, or leaves it empty at the run's end.
 pub type Source<'a, V> = Box<dyn FnMut(&mut Page<V>) -> Result<()> + 'a>;
@@ -81,10 +81,16 @@ impl<V> Cursor<'_, V> {
         if self.at >= self.page.items.len() && !self.turn_page()? {
             return Ok(false);
         }
-        self.prefixes = self.spans().map(|text| {
-            let bytes = text.slice(0..0).padded().expect("a page is padded");
-            prefix::<15>(u128::from_le_bytes(*bytes), text.len())
-        });
+        let (item, bytes) = (&self.page.items[self.at], &self.page.bytes[..]);
+        let prefix_of = |start: usize, end: usize| {
+            let first = bytes[start..].first_chunk().expect("a page is padded");
+            prefix::<15>(u128::from_le_bytes(*first), end - start)
+        };
+        let has_sub_key = item.end > item.key_end;
+        self.prefixes = [
+            prefix_of(item.start, item.key_end),
+            if has_sub_key { prefix_of(item.key_end, item.end) } else { 0 },
+        ];
         Ok(true)
     }
 
@@ -103,21 +109,30 @@ impl<V> Cursor<'_, V> {
 #[derive(Default)]
 struct Held {
     prefix: u128,
-    padded: Vec<u8>,
+    len: usize,
+    /// Only ever grows, and is longer than `len` by at least the padding.
+    bytes: Vec<u8>,
 }
 
 impl Held {
     #[inline(always)]
     fn take<V>(&mut self, cursor: &Cursor<V>, part: usize) {
-        self.prefix = cursor.prefixes[part];
-        self.padded.clear();
-        cursor.spans()[part].append_to(&mut self.padded);
-        self.padded.extend_from_slice(&PADDING);
+        let text = cursor.spans()[part];
+        (self.prefix, self.len) = (cursor.prefixes[part], text.len());
+        match (text.padded::<32>(), self.bytes.first_chunk_mut::<64>()) {
+            (Some(padded), Some(room)) => room[..32].copy_from_slice(padded),
+            _ => self.take_long(&text),
+        }
+    }
+
+    fn take_long(&mut self, text: &[u8]) {
+        self.bytes.resize(self.bytes.len().max(text.len() + 64), 0);
+        self.bytes[..text.len()].copy_from_slice(text);
     }
 
     #[inline(always)]
     fn span(&self) -> Span<'_> {
-        Span::within(&self.padded, 0..self.padded.len() - PADDING.len())
+        Span::within(&self.bytes, 0..self.len)
     }
 
     #[inline(always)]
@@ -190,14 +205,16 @@ impl<'m, V: Value> Values<'_, 'm, V> {
     #[inline]
     #[expect(clippy::should_implement_trait, reason = "an Iterator's items cannot borrow from it")]
     pub fn next(&mut self) -> Result<Option<(Key<'_>, V)>> {
-        let Some(least) = self.merge.cursors.first().filter(|least| self.key.matches(least, 0))
-        else {
-            return Ok(None);
+        let least = match self.merge.cursors.first() {
+            Some(least) if self.key.matches(least, 0) => least,
+            _ => return Ok(None),
         };
         self.merge.sub_key.take(least, 1);
         let mut value = least.page.items[least.at].value.clone();
         self.merge.advance()?;
-        while let Some(least) = self.least().filter(|least| self.merge.sub_key.matches(least, 1)) {
+        while let Some(least) = self.least()
+            && self.merge.sub_key.matches(least, 1)
+        {
             value.merge(&least.page.items[least.at].value)?;
             self.merge.advance()?;
         }
@@ -225,6 +242,7 @@ impl<'m, V: Value> Values<'_, 'm, V> {
 
     #[inline(always)]
     fn least(&self) -> Option<&Cursor<'m, V>> {
-        self.merge.cursors.first().map(|least| &**least).filter(|least| self.key.matches(least, 0))
+        let least = self.merge.cursors.first()?;
+        if self.key.matches(least, 0) { Some(least) } else { None }
     }
 }

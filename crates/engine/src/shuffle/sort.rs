@@ -12,7 +12,7 @@ use records::Span;
 use super::batch::{Batch, Entry};
 use super::merge::{Page, Source};
 use crate::Value;
-use crate::system::prefetch_whole;
+use crate::system::{prefer_huge_pages, prefetch_whole};
 
 /// The bytes of a key in one round. They leave one byte for a length and four for the entry.
 const DIGIT: usize = 11;
@@ -24,58 +24,66 @@ const AHEAD: usize = 16;
 /// the top of an integer. These compare as the texts do, as far as they go.
 #[inline(always)]
 pub fn prefix<const N: usize>(bytes: u128, len: usize) -> u128 {
-    let kept = bytes.swap_bytes() & !(u128::MAX >> (8 * len.min(N)));
-    kept | (len.min(N + 1) as u128) << (8 * (15 - N))
+    let (keep, length) = const {
+        let mut table = [(0, 0); 17];
+        let mut len = 0;
+        while len <= N + 1 {
+            table[len] = (
+                !(u128::MAX >> (8 * if len > N { N } else { len })),
+                (len as u128) << (8 * (15 - N)),
+            );
+            len += 1;
+        }
+        table
+    }[len.min(N + 1)];
+    bytes.swap_bytes() & keep | length
 }
 
-/// A digit above an entry's number. It is two words, not one integer, because the table's index
-/// is reused for the items: fresh memory costs about as much as sorting it.
-type Item = [u64; 2];
+/// A digit above an entry's number.
+type Item = u128;
+pub const ITEM_BYTES: usize = size_of::<Item>();
 
 #[inline(always)]
 fn item<V>(pairs: &Batch<V>, number: u32, depth: Depth) -> Item {
     let (bytes, len) =
         pairs.entries[number as usize].key.bytes_at(&pairs.arena, depth.in_sub_key, depth.offset);
-    let digit = prefix::<DIGIT>(bytes, len);
-    [digit as u64 | u64::from(number), (digit >> 64) as u64]
+    prefix::<DIGIT>(bytes, len) | u128::from(number)
 }
 
 #[inline(always)]
-fn digit(&[low, high]: &Item) -> u128 {
-    u128::from(high) << 64 | u128::from(low >> 32)
+fn digit(item: &Item) -> u128 {
+    item & !u128::from(u32::MAX)
 }
 
 #[inline(always)]
 fn entry<'a, V>(pairs: &'a Batch<V>, item: &Item) -> &'a Entry<V> {
-    &pairs.entries[item[0] as u32 as usize]
+    &pairs.entries[*item as u32 as usize]
 }
 
 /// Where in the entries a round of sorting looks.
 #[derive(Clone, Copy)]
 struct Depth {
+    has_sub_keys: bool,
     in_sub_key: bool,
     offset: usize,
 }
 
 pub struct Sorted<V> {
     pairs: Batch<V>,
-    order: Vec<u64>,
+    items: Vec<Item>,
 }
 
 impl<V: Value> Sorted<V> {
-    /// `order` is memory to work in, of at least two words for each pair.
-    pub fn new(pairs: Batch<V>, mut order: Vec<u64>) -> Self {
-        order.truncate(2 * pairs.len());
-        let (items, top) = (order.as_chunks_mut().0, Depth { in_sub_key: false, offset: 0 });
-        for (number, slot) in (0..).zip(&mut *items) {
-            *slot = item(&pairs, number, top);
-        }
-        sort(&pairs, items, top);
-        Self { pairs, order }
-    }
-
-    fn items(&self) -> &[Item] {
-        self.order.as_chunks().0
+    pub fn new(pairs: Batch<V>) -> Self {
+        let mut top = Depth { has_sub_keys: false, in_sub_key: false, offset: 0 };
+        let mut items = Vec::with_capacity(pairs.len());
+        prefer_huge_pages(&items);
+        items.extend((0..pairs.len() as u32).map(|number| {
+            top.has_sub_keys |= !parts(&pairs, &number.into()).1.is_empty();
+            item(&pairs, number, top)
+        }));
+        sort(&pairs, &mut items, top);
+        Self { pairs, items }
     }
 
     pub fn len(&self) -> usize {
@@ -83,16 +91,16 @@ impl<V: Value> Sorted<V> {
     }
 
     pub fn key(&self, rank: usize) -> Span<'_> {
-        parts(&self.pairs, &self.items()[rank]).0
+        parts(&self.pairs, &self.items[rank]).0
     }
 
     /// The rank of the first entry whose key is not below `key`.
     pub fn lower_bound(&self, key: &[u8]) -> usize {
-        self.items().partition_point(|item| *parts(&self.pairs, item).0 < *key)
+        self.items.partition_point(|item| *parts(&self.pairs, item).0 < *key)
     }
 
     pub fn source(&self, ranks: Range<usize>) -> Source<'_, V> {
-        let mut rest = &self.items()[ranks];
+        let mut rest = &self.items[ranks];
         Box::new(move |page: &mut Page<V>| -> Result<()> {
             while let Some(item) = rest.first().filter(|_| !page.is_full()) {
                 look_ahead(&self.pairs, rest);
@@ -130,15 +138,16 @@ fn sort<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
     while start < items.len() {
         let tied = digit(&items[start]);
         let end = start + items[start..].iter().take_while(|item| digit(item) == tied).count();
-        if end - start > 1 {
+        let goes_on = usize::from((tied >> 32) as u8) > DIGIT;
+        if end - start > 1 && (goes_on || depth.has_sub_keys && !depth.in_sub_key) {
             // Small ties come in crowds, so fetching runs ahead of this one into the next.
             for at in fetched.max(start.saturating_sub(AHEAD))..start + AHEAD {
                 look_ahead(pairs, items.get(at..).unwrap_or_default());
             }
             fetched = start + AHEAD;
-            let deeper = match usize::from(tied as u8) > DIGIT {
+            let deeper = match goes_on {
                 true => Depth { offset: depth.offset + DIGIT, ..depth },
-                false => Depth { in_sub_key: true, offset: 0 },
+                false => Depth { in_sub_key: true, offset: 0, ..depth },
             };
             break_tie(pairs, &mut items[start..end], deeper);
         }
@@ -155,7 +164,7 @@ fn break_tie<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
     }
     for at in 0..items.len() {
         look_ahead(pairs, &items[at..]);
-        items[at] = item(pairs, items[at][0] as u32, depth);
+        items[at] = item(pairs, items[at] as u32, depth);
     }
     sort(pairs, items, depth);
 }

@@ -33,10 +33,10 @@ impl Value for Summary {
         if other.numbers == 0 {
             return Ok(());
         }
-        if self.numbers == 0 || other.min < self.min {
+        if self.numbers == 0 || other.min.cmp(&self.min).is_lt() {
             self.min = other.min.clone();
         }
-        if self.numbers == 0 || other.max > self.max {
+        if self.numbers == 0 || other.max.cmp(&self.max).is_gt() {
             self.max = other.max.clone();
         }
         self.sum += &other.sum;

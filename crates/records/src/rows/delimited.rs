@@ -37,6 +37,7 @@ pub(super) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     /// `text` ends with a line break.
+    #[inline(always)]
     pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
         let quote = if dialect.quoting { b'"' } else { b'\n' };
         let marks = Positions::new(text, AnyOf([b'\n', quote, dialect.delimiter]));
@@ -63,6 +64,21 @@ impl<'a> Splitter<'a> {
                 Some(_) => (),
             }
         }
+    }
+
+    /// The quick way with the usual row: if the next has `width` fields and no quotes, where it
+    /// starts and where each field ends.
+    #[inline(always)]
+    pub fn plain_row(&mut self, width: usize) -> Option<(usize, &[u32])> {
+        let Self { text, delimiter, at: start, .. } = *self;
+        let is_plain = |ends: &[u32]| {
+            let delimiters =
+                ends.iter().take_while(|&&end| text[end as usize] == delimiter).count();
+            delimiters + 1 == width && text[ends[delimiters] as usize] == b'\n'
+        };
+        let ends = self.marks.take_if(width, is_plain)?;
+        self.at = ends[width - 1] as usize + 1;
+        Some((start, ends))
     }
 
     /// Calls `each` on the next row's cells and returns the row's place. After a broken quote,
@@ -113,7 +129,7 @@ impl<'a> Splitter<'a> {
         Err(UnclosedQuote.into())
     }
 
-    #[cold]
+    #[inline(always)]
     fn skip_line(&mut self) {
         self.at += memchr::memchr(b'\n', &self.text[self.at..]).map_or(0, |end| end + 1);
         self.marks.seek(self.at);
@@ -130,7 +146,7 @@ pub(super) fn undouble(mut text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Whether a row has nothing but blank cells, as a spreadsheet writes below its data.
-#[inline]
+#[inline(always)]
 pub(super) fn is_empty_row(line: &[u8], dialect: Dialect) -> bool {
     let is_blank = |cell: &[u8]| {
         let inside = match cell {

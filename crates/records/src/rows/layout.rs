@@ -131,13 +131,13 @@ impl<'a> Layout<'a> {
             .any(|line| line.ok().is_none_or(|line| text[line].contains(&b'\n')))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_header(&self, line: &[u8]) -> bool {
-        self.header.as_ref().is_some_and(|header| {
-            let line =
-                if line[0] == BOM[0] { line.strip_prefix(BOM).unwrap_or(line) } else { line };
-            line.first() == header.first() && line == header
-        })
+        let Some(header) = &self.header else { return false };
+        // The first byte tells nearly every row apart.
+        let may_be =
+            line.first().is_some_and(|first| *first == BOM[0] || Some(first) == header.first());
+        may_be && line.strip_prefix(BOM).unwrap_or(line) == header
     }
 }
 

@@ -55,11 +55,7 @@ struct Reader<'a, 'e> {
 impl Layout<'_> {
     /// Calls `each` on all the records in `text`, which is whole lines.
     pub fn read(&self, text: &[u8], each: &mut Each) -> Result<()> {
-        let width = match self.syntax {
-            Syntax::Delimited { width, .. } => width,
-            Syntax::Regex(pattern) => pattern.group_names().len(),
-            Syntax::Json | Syntax::Words => self.picks.iter().max().map_or(0, |last| last + 1),
-        };
+        let width = self.picks.len();
         let capacity = (BATCH_CELLS / width.max(1)).clamp(1, BATCH_ROWS);
         let cells = vec![Cell::default(); capacity * width];
         let batch = Batch {
@@ -72,16 +68,16 @@ impl Layout<'_> {
         };
         let mut reader = Reader { batch, capacity, each };
         match self.syntax {
-            Syntax::Delimited { dialect, .. } => reader.delimited(dialect),
+            Syntax::Delimited { dialect, width } => reader.delimited(dialect, width),
             Syntax::Json => reader.json(),
             Syntax::Words => reader.words(),
             Syntax::Regex(pattern) => {
                 let mut matcher = pattern.matcher();
                 reader.lines(&mut |start, line, cells| {
                     ensure!(matcher.matches(line), "--regex does not match {}", excerpt(line));
-                    for (number, cell) in (1..).zip(cells) {
+                    for (pick, cell) in self.picks.iter().zip(cells) {
                         *cell = matcher
-                            .group(number)
+                            .group(pick + 1)
                             .map_or(Cell::default(), |group| verbatim(start, group));
                     }
                     Ok(())
@@ -92,6 +88,16 @@ impl Layout<'_> {
     }
 }
 
+#[cold]
+fn miscount(width: usize, count: usize) -> Error {
+    anyhow!("expected {width} fields, found {count}")
+}
+
+#[inline(always)]
+fn is_skipped(layout: &Layout, dialect: Dialect, line: &[u8]) -> bool {
+    delimited::is_empty_row(line, dialect) || layout.is_header(line)
+}
+
 fn verbatim(start: usize, range: Range<usize>) -> Cell {
     Cell::new(Kind::Verbatim, start + range.start..start + range.end)
 }
@@ -100,34 +106,41 @@ fn verbatim(start: usize, range: Range<usize>) -> Cell {
 type SplitLine<'a> = dyn FnMut(usize, &[u8], &mut [Cell]) -> Result<()> + 'a;
 
 impl Reader<'_, '_> {
-    fn delimited(&mut self, dialect: Dialect) -> Result<()> {
-        let Batch { layout, text, width, .. } = self.batch;
-        let mut splitter = Splitter::new(text, dialect);
+    fn delimited(&mut self, dialect: Dialect, width: usize) -> Result<()> {
+        let Batch { layout, text, .. } = self.batch;
+        let (mut splitter, mut columns) =
+            (Splitter::new(text, dialect), vec![Cell::default(); width]);
         loop {
-            let (start, mut count, mut doubled) = (splitter.at, 0, false);
-            let (cells, scratch) = self.room();
+            while let Some((start, ends)) = splitter.plain_row(width) {
+                for (cell, &pick) in self.room().0.iter_mut().zip(&layout.picks) {
+                    let from = if pick == 0 { start } else { ends[pick - 1] as usize + 1 };
+                    *cell = Cell::new(Kind::Verbatim, from..ends[pick] as usize);
+                }
+                let line = start..splitter.at - 1;
+                if !is_skipped(layout, dialect, &text[line.clone()]) {
+                    self.accept(line)?;
+                }
+            }
+            let (start, mut count) = (splitter.at, 0);
             let line = splitter.split_row(|cell| {
-                if let Some(slot) = cells.get_mut(count) {
-                    *slot = cell;
+                if let Some(column) = columns.get_mut(count) {
+                    *column = cell;
                 }
                 count += 1;
-                doubled |= cell.kind == Kind::Doubled;
             });
             match line {
                 None => return Ok(()),
                 Some(Err(error)) => self.fault(start, error)?,
-                Some(Ok(line))
-                    if delimited::is_empty_row(&text[line.clone()], dialect)
-                        || layout.is_header(&text[line.clone()]) => {}
-                Some(Ok(_)) if count != width => {
-                    self.fault(start, anyhow!("expected {width} fields, found {count}"))?
-                }
+                Some(Ok(line)) if is_skipped(layout, dialect, &text[line.clone()]) => (),
+                Some(Ok(_)) if count != width => self.fault(start, miscount(width, count))?,
                 Some(Ok(line)) => {
-                    for &pick in if doubled { &layout.picks[..] } else { &[] } {
-                        if cells[pick].kind == Kind::Doubled {
+                    let (cells, scratch) = self.room();
+                    for (cell, &pick) in cells.iter_mut().zip(&layout.picks) {
+                        *cell = columns[pick];
+                        if cell.kind == Kind::Doubled {
                             let from = scratch.len();
-                            delimited::undouble(&text[cells[pick].range()], scratch);
-                            cells[pick] = Cell::new(Kind::Unescaped, from..scratch.len());
+                            delimited::undouble(&text[cell.range()], scratch);
+                            *cell = Cell::new(Kind::Unescaped, from..scratch.len());
                         }
                     }
                     self.accept(line)?;
@@ -161,19 +174,18 @@ impl Reader<'_, '_> {
     }
 
     fn words(&mut self) -> Result<()> {
-        let (words, wants_all) = (Words::default(), self.batch.layout.schema.others.is_some());
+        let (Layout { schema, picks, .. }, words, mut columns) =
+            (self.batch.layout, Words::default(), vec![]);
+        let width = picks.iter().max().map_or(0, |last| last + 1);
         self.lines(&mut |start, line, cells| {
-            let (mut count, width) = (0, cells.len());
-            words.ranges(line, |word| {
-                if let Some(cell) = cells.get_mut(count) {
-                    *cell = verbatim(start, word);
-                }
-                count += 1;
-            });
+            columns.clear();
+            words.ranges(line, |word| columns.push(verbatim(start, word)));
+            let count = columns.len();
             ensure!(
-                count == width || count > width && !wants_all,
-                "expected {width} fields, found {count}"
+                count == width || count > width && schema.others.is_none(),
+                miscount(width, count)
             );
+            cells.iter_mut().zip(picks).for_each(|(cell, &pick)| *cell = columns[pick]);
             Ok(())
         })
     }

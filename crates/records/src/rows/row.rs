@@ -56,7 +56,7 @@ impl<'a> Row<'a> {
     /// How many fields there are, with any other columns.
     #[inline]
     pub fn width(&self) -> usize {
-        self.layout.picks.len()
+        self.cells.len()
     }
 
     /// A field as written, without quotes or escapes. It is empty if null or absent.
@@ -108,6 +108,6 @@ impl<'a> Row<'a> {
 
     #[inline]
     fn cell(&self, field: usize) -> Cell {
-        self.cells[self.layout.picks[field]]
+        self.cells[field]
     }
 }

@@ -10,7 +10,7 @@ use crate::Span;
 /// `word`, whose ASCII letters are lower case already, wholly in lower case.
 #[inline]
 pub fn beyond_ascii<'a>(word: Span<'a>, scratch: &'a mut Vec<u8>) -> Span<'a> {
-    if word.find_by(|bytes| bytes).is_none() || !may_change(&word) {
+    if word.find_unusual([], 0..=0x7f).is_none() || !may_change(&word) {
         return word;
     }
     scratch.clear();

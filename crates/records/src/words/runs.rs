@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::{self, HirKind};
 
-use crate::scan::{Chunk, Marker, Positions, Simd};
+use crate::scan::{self, Chunk, Marker, Simd};
 
 /// Says which characters are inside a word.
 pub trait Class {
@@ -132,5 +132,5 @@ impl<C: Class, const ENDS: bool> Marker for Edges<C, ENDS> {
 
 /// Calls `each` on the starts and ends of words, many at a time.
 pub fn runs(text: &[u8], class: impl Class, each: &mut dyn FnMut(&[[u32; 2]])) {
-    Positions::new(text, Edges::<_, true>::of(class)).in_pairs(each);
+    scan::pairs(text, Edges::<_, true>::of(class), each);
 }
