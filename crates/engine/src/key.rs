@@ -88,17 +88,7 @@ pub enum Whole<'a> {
 impl<'a> Whole<'a> {
     #[inline(always)]
     pub fn parse(text: Span<'a>) -> Result<Self> {
-        let is_plain = matches!(*text, [b'0'] | [b'1'..=b'9', ..]) && text.len() < 20;
-        if is_plain && text.find_unusual([], b'0'..=b'9').is_none() {
-            Ok(Self::Text(text))
-        } else {
-            Self::parse_unusual(text)
-        }
-    }
-
-    #[cold]
-    fn parse_unusual(text: Span) -> Result<Self> {
-        whole_number(text).map(Self::Number)
+        Ok(if is_plain_number(text) { Self::Text(text) } else { Self::Number(whole_number(text)?) })
     }
 
     #[inline(always)]
@@ -108,6 +98,13 @@ impl<'a> Whole<'a> {
             Self::Number(number) => swar::append_integer(number, out),
         }
     }
+}
+
+#[inline(always)]
+fn is_plain_number(text: Span) -> bool {
+    matches!(*text, [b'0'] | [b'1'..=b'9', ..])
+        && text.len() < 20
+        && text.find_unusual([], b'0'..=b'9').is_none()
 }
 
 /// A letter for the number of digits, then the digits: `a9`, `b10`.

@@ -1,6 +1,6 @@
 //! The sum of sparse matrices. The key is a cell, and the value an exact sum.
 
-use anyhow::Context;
+use anyhow::bail;
 use tabreduce::rows::FormatOptions;
 use tabreduce::{
     Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Row, Schema, Shape, Values,
@@ -23,10 +23,11 @@ pub(crate) fn schema(format: FormatOptions) -> Result<Schema> {
 /// A record's row, column and value.
 #[inline(always)]
 pub(crate) fn cell<'a>(record: &Row<'a>) -> Result<(Whole<'a>, Whole<'a>, Decimal)> {
-    let row = Whole::parse(record.text(1))
-        .context("the row (if this line is a header, pass --header)")?;
-    let column = Whole::parse(record.text(2)).context("the column")?;
-    Ok((row, column, record.number(3)?.context("the cell has no value")?))
+    const ROW: &str = "the row (if this line is a header, pass --header)";
+    let row = Whole::parse(record.text(1)).map_err(|error| error.context(ROW))?;
+    let column = Whole::parse(record.text(2)).map_err(|error| error.context("the column"))?;
+    let Some(value) = record.number(3)? else { bail!("the cell has no value") };
+    Ok((row, column, value))
 }
 
 struct Cells(Schema);
@@ -40,7 +41,9 @@ impl Mapper for Cells {
 
     fn map(&self, block: &mut Block, pairs: &mut Pairs<Decimal>) -> Result<()> {
         block.rows(|record| {
-            cell(record).map(|(row, column, value)| pairs.emit((row, column), value))
+            let (row, column, value) = cell(record)?;
+            pairs.emit((row, column), value);
+            Ok(())
         })
     }
 }

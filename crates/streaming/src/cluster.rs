@@ -103,3 +103,12 @@ pub fn output_of(words: &[OsString]) -> Result<Vec<u8>> {
     );
     Ok(output.stdout)
 }
+
+/// Feeds arbitrary bytes to this module's parsers.
+#[cfg(fuzzing)]
+pub fn fuzz(data: &[u8]) {
+    let word: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(data);
+    assert_eq!(encoding::decode_word(encoding::encode_word(word).as_ref()), word);
+    files::parse_listing(data);
+    diagnosis::Diagnosis::new("tabreduce").read(&word.to_string_lossy());
+}

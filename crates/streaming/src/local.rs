@@ -5,6 +5,8 @@ mod arguments;
 mod check;
 mod child;
 mod crew;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod inputs;
 mod job;
 mod keys;

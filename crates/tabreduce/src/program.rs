@@ -59,8 +59,9 @@ impl Program {
         self.jobs.iter().chain(&self.later_steps)
     }
 
-    /// Goes by the first word, since describing every job to clap would double a short run's time.
-    fn run(&self, words: Vec<OsString>) -> Result<()> {
+    /// Runs one command line, given without the program's name.
+    pub fn run(&self, words: Vec<OsString>) -> Result<()> {
+        // Describing every job to clap would double a short run's time, so go by the first word.
         let (first, rest) = match words.split_first() {
             Some((first, rest)) => (first.to_string_lossy(), rest.to_vec()),
             None => ("".into(), vec![]),

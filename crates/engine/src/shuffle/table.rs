@@ -71,13 +71,15 @@ impl<V: Value> Table<V> {
                     merge(&mut old.value, &new.value, &mut self.heap_size)?
                 }
                 old => {
-                    let offset = old.map_or(0, |old| old.key.arena_offset());
-                    prefetch_whole(
-                        self.pairs.arena.as_ptr().wrapping_add(offset).cast::<[u8; 32]>(),
-                    );
-                    prefetch_whole(
-                        known.as_ptr().wrapping_add(index.find(hash, |_| true).unwrap_or(0)),
-                    );
+                    if self.sketch.is_none() || new.key.is_long() {
+                        let offset = old.map_or(0, |old| old.key.arena_offset());
+                        prefetch_whole(
+                            self.pairs.arena.as_ptr().wrapping_add(offset).cast::<[u8; 32]>(),
+                        );
+                        prefetch_whole(
+                            known.as_ptr().wrapping_add(index.find(hash, |_| true).unwrap_or(0)),
+                        );
+                    }
                     others[count % FULL] = number;
                     count += 1;
                 }
@@ -114,20 +116,16 @@ impl<V: Value> Table<V> {
         reserve(&mut self.pairs.entries, entries, self.budget);
         reserve(&mut self.pairs.arena, bytes, self.budget);
         let len = self.pairs.len() + entries;
-        let needed = Index::slots_for(len - self.first_indexed);
-        if needed <= self.index.slots() {
-            return;
-        }
-        if needed > SMALL_SLOTS {
-            if self
-                .sketch
-                .as_ref()
-                .is_some_and(|sketch| !has_many_repeats(sketch, self.pairs.len()))
-            {
+        if let Some(sketch) =
+            self.sketch.as_ref().filter(|_| len - self.first_indexed > SMALL_SLOTS / 4)
+        {
+            if !has_many_repeats(sketch, self.pairs.len()) {
                 self.first_indexed = self.pairs.len();
                 return self.index.clear();
             }
             self.sketch = None;
+        } else if Index::slots_for(len - self.first_indexed) <= self.index.slots() {
+            return;
         }
         self.index_all(Index::slots_for(len));
     }

@@ -145,7 +145,7 @@ impl Hadoop {
 }
 
 /// Reads a line such as `-rw-r--r--   1 owner group   12 2026-01-31 09:05 some/path`.
-fn parse_listing(line: &[u8]) -> Option<(bool, RemoteFile)> {
+pub(super) fn parse_listing(line: &[u8]) -> Option<(bool, RemoteFile)> {
     // Owners may be blank or hold spaces, so the date is the landmark.
     const DATE: &[u8] = b" 0000-00-00 00:00 ";
     let is_date = |text: &[u8]| {

@@ -153,6 +153,16 @@ fn glob_syntax(pattern: &str) -> String {
     out
 }
 
+#[cfg(fuzzing)]
+pub fn fuzz(list: &str) {
+    // Each pair of braces can double the work.
+    if list.matches('{').count() < 8 {
+        for pattern in patterns([list].into_iter()).unwrap_or_default() {
+            expand_braces(&pattern).iter().for_each(|plain| _ = glob_syntax(plain));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

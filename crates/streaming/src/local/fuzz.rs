@@ -1,0 +1,46 @@
+//! Feeds arbitrary bytes to this module's parsers. Nothing is run, and nothing may panic.
+
+use bstr::ByteSlice;
+
+use super::aggregate::Aggregate;
+use super::job::Job;
+use super::reports::{Counters, Log};
+use super::shuffle::Render;
+use super::{arguments, inputs};
+
+/// The first line is key-field options, a command and a glob; later ones are words and pairs.
+pub fn parse(data: &[u8]) {
+    let text = data.to_str_lossy();
+    let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
+    let class = "org.apache.hadoop.mapred.lib.KeyFieldBased";
+    let mut words = vec![
+        format!("-Dmapreduce.job.output.key.comparator.class={class}Comparator"),
+        format!("-Dmapred.partitioner.class={class}Partitioner"),
+        format!("-Dmapreduce.partition.keycomparator.options={first}"),
+        format!("-Dmapreduce.partition.keypartitioner.options={first}"),
+    ];
+    // clap would end the process for its own options.
+    words.extend(
+        rest.lines()
+            .filter(|word| !word.contains("--") && word.starts_with("-D"))
+            .map(String::from),
+    );
+    words.extend(
+        ["-input", "in", "-output", "out", "-mapper", &format!("cat {first}")].map(String::from),
+    );
+    inputs::fuzz(first);
+    _ = engine::parse_size(first);
+
+    let Ok((_, jar)) = arguments::parse(words.into_iter().map(Into::into).collect()) else {
+        return;
+    };
+    let Ok(job) = Job::new(&jar) else { return };
+    let (mut aggregate, mut out) = (Aggregate::new(b"\t"), vec![]);
+    job.map_output.for_each(&[data, b"\n"].concat(), |key, value| {
+        job.partitioner.partition(&key, 7);
+        job.comparator.iter().for_each(|fields| fields.write_sortable(&key, &mut out));
+        _ = aggregate.pair(0, key, value, &mut out);
+    });
+    aggregate.finish(&mut out);
+    _ = Log::new("task", &job.reporting, Some(&Counters::default()), false).read(data);
+}
