@@ -66,6 +66,7 @@ refuses 'UTF-16' 1 'failed: .*UTF-16' 'echo a b | iconv -f UTF-8 -t UTF-16 >in; 
 refuses '.zst without the native library' 1 'failed: .*native library' 'need zstd; echo a | zstd >in.zst; tabreduce wc --hadoop in.zst'
 refuses 'a JSON field that no record has' 1 'no record has a field "town"' \
   'echo "{\"city\": 1}" >in.jsonl; tabreduce group --by town --count --hadoop in.jsonl'
+refuses 'a property that would spoil the result' 2 'would change' 'tabreduce wc --hadoop in -D mapreduce.job.reduces=0'
 refuses 'a missing input' 1 'failed: .*nowhere' 'tabreduce wc --hadoop nowhere'
 
 bad_record() {
@@ -87,10 +88,10 @@ passes 'a later step that fails leaves nothing' later_step_fails
 
 existing() {
   echo a >in
-  mkdir out
-  touch out/mine
-  if tabreduce wc in --hadoop --parts out 2>log; then fail "out was overwritten"; fi
+  mkdir 'my job_1'
+  touch 'my job_1/mine'
+  if tabreduce wc in --hadoop --parts 'my job_1' 2>log; then fail "it was overwritten"; fi
   grep -q 'failed: .*already exists' log
-  [[ -f out/mine ]]
+  [[ -f 'my job_1/mine' ]]
 }
 passes 'an existing folder is refused and kept' existing

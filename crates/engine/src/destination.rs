@@ -56,9 +56,12 @@ impl Stream {
         let old = path.metadata().ok();
         let mut target = path.to_owned();
         if let Some(old) = &old {
-            if !old.is_file() {
-                // A device or a pipe cannot be replaced, and holds no old result to protect.
-                let file = File::options().write(true).open(path).context(name.clone())?.into();
+            if !old.is_file()
+                || path.starts_with("/dev/fd")
+                || path.parent() == Some("/dev".as_ref())
+            {
+                // A device, a pipe or /dev/stdout is no old result, and must not be replaced.
+                let file = File::options().append(true).open(path).context(name.clone())?.into();
                 return Ok(Self { file, name, draft: None });
             }
             let is_old = |input: &Input| {

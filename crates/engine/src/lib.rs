@@ -28,7 +28,7 @@ mod wire;
 pub use input::Block;
 pub use job::{Mapper, Reducer, Shape};
 pub use key::{Compound, Descending, Key, Spell, Whole};
-pub use map::Tally;
+pub use map::{Tally, join};
 pub use output::{Line, List, Output, Style, partition};
 pub use pairs::{Pairs, Sink};
 pub use settings::{Settings, parse_size};

@@ -123,6 +123,7 @@ fn check_sightings(schema: &Schema, input: &Input) -> Result<()> {
     Ok(())
 }
 
+/// Waits for a thread, and passes on its panic.
 pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -200,7 +200,8 @@ impl<'a> Line<'_, 'a> {
     #[inline]
     pub fn float(&mut self, number: f64) -> &mut Self {
         let mut buffer = zmij::Buffer::new();
-        let text = buffer.format(number);
+        // Adding zero turns -0 into 0.
+        let text = buffer.format(number + 0.0);
         if text.contains('e') {
             self.field().extend_from_slice(number.to_string().as_bytes());
         } else {

@@ -97,7 +97,8 @@ impl<V: Value> Shuffle<V> {
 
     /// Merges runs on disk until there is memory to read all the rest at once.
     pub(crate) fn compact(&mut self) -> Result<()> {
-        let most = (self.budget / 8 / spill::READER_BYTES).clamp(8, 512);
+        let reader_bytes = self.spilled.iter().map(Extent::reader_bytes).max().unwrap_or(1);
+        let most = ((self.budget / 8).max(512 << 10) / reader_bytes).clamp(2, 512);
         let mut file = SpillFile::default();
         while self.spilled.len() > most {
             let count = most.min(self.spilled.len() - most + 1);
@@ -110,8 +111,7 @@ impl<V: Value> Shuffle<V> {
     /// Into how many slices the keys are best divided among threads.
     pub(crate) fn slices(&self) -> usize {
         let entries = self.tables.iter().map(Sorted::len).sum::<usize>();
-        let spilled = self.spilled.iter().map(Extent::entries).sum::<usize>();
-        ((entries + spilled) >> 14).max(1).min(if spilled > 0 { 1 } else { usize::MAX })
+        if self.spilled.is_empty() { (entries >> 14).max(1) } else { 1 }
     }
 
     /// Visits the keys of one of `count` slices, which together hold every key once, in order.

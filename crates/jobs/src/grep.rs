@@ -47,8 +47,8 @@ impl Mapper for Matches {
     fn map(&self, block: &mut Block, pairs: &mut Pairs<u64>) -> Result<()> {
         let text = block.text();
         self.pattern
-            .matcher()
-            .find_all(text, self.group, |found| pairs.emit(Span::within(text, found), 1));
+            .matcher(text)
+            .find_all(self.group, |found| pairs.emit(Span::within(text, found), 1));
         Ok(())
     }
 }

@@ -53,6 +53,12 @@ impl Query {
         // As in the index itself, a stop word counts for nothing.
         let wanted = self.wanted.iter().filter_map(|phrase| holders(phrase).transpose());
         let wanted = wanted.collect::<Result<Vec<_>>>()?.into_iter();
+        if let Some(n @ 2..) = self.splitting.ngram {
+            ensure!(
+                wanted.len() == self.wanted.len(),
+                "with --ngram {n}, each argument needs {n} words or more"
+            );
+        }
         let found = if self.any { wanted.reduce(either) } else { wanted.reduce(both) };
         let mut found = found.context("under these options the query has no words")?;
         for phrase in &self.unwanted {

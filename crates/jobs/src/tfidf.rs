@@ -129,7 +129,7 @@ impl Mapper for Occurrences {
     }
 
     fn map(&self, block: &mut Block, pairs: &mut Pairs<Frequency>) -> Result<()> {
-        let (mut documents, words) = (0, tabreduce::Words::default());
+        let mut documents = 0;
         block.lines(|line| {
             let tab = line.find_byte(b'\t').context("expected a line from tfidf-reducer")?;
             let size = whole_number(&line[..tab])?;
@@ -138,18 +138,12 @@ impl Mapper for Occurrences {
                 return Ok(());
             };
             let id = Key::verbatim(line.slice(tab + 1..id_end));
-            let mut emit = |word: Span| {
-                pairs.emit_with(word.slice(0..1), (word.slice(1..word.len()), id), (1, Max(size)));
-            };
             let passage = line.slice(id_end + 1..line.len());
-            if passage.has_control() {
-                let passage = Key::verbatim(passage).text();
-                passage
-                    .split_str(" ")
-                    .filter(|word| !word.is_empty())
-                    .for_each(|word| emit(word.into()));
-            } else {
-                words.split(&passage, |word| emit(word.span()));
+            let unescaped = passage.has_control().then(|| Key::verbatim(passage).text());
+            let words =
+                unescaped.as_deref().map_or(passage, Span::from).split_at_most(usize::MAX, b' ');
+            for word in words.filter(|word| !word.is_empty()) {
+                pairs.emit_with(word.slice(0..1), (word.slice(1..word.len()), id), (1, Max(size)));
             }
             Ok(())
         })?;

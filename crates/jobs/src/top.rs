@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Error, ensure};
 use bstr::ByteSlice;
@@ -23,7 +24,7 @@ const UNSET: &str = "any";
 const NO_NUMBER: &str = "z";
 
 pub fn job() -> Job {
-    Job::new("top", Ok::<Candidates, _>, Ok::<Count, _>)
+    Job::new("top", Ok::<Candidates, _>, |count| Ok(Ranks(count, AtomicBool::new(false))))
         .about("Rank tab-separated lines by a numeric field, largest first")
         .examples(
             r"printf 'a\t9\nb\t100\n' | tabreduce top -n 1",
@@ -188,25 +189,29 @@ impl Mapper for Candidates {
     }
 }
 
-impl Reducer for Count {
+/// The flag tells that a key has been seen. There must be only one.
+struct Ranks(Count, AtomicBool);
+
+impl Reducer for Ranks {
     type Value = u64;
 
     fn reduce(&self, key: Key, lines: &mut Values<u64>, out: &mut Output) -> Result<()> {
+        ensure!(
+            !self.1.swap(true, Relaxed),
+            "the lines come from mappers that had different limits"
+        );
         let kept = key.bytes().bytes().to_str_lossy();
         let kept = (kept != UNSET)
             .then(|| kept.parse::<Limit>())
             .transpose()
             .map_err(|_| key.misspelled())?;
-        let limit = self.limit.or(kept).unwrap_or(USUAL);
+        let limit = self.0.limit.or(kept).unwrap_or(USUAL);
         if let Some(kept) = kept {
             ensure!(limit <= kept, "the mapper kept only {kept} lines; give it -n {limit} too");
         }
         let has_number =
             lines.peek().is_some_and(|best| !best.bytes().starts_with(NO_NUMBER.as_bytes()));
-        ensure!(
-            has_number,
-            "no line has a number in the field to rank by; do the lines end in a tab?"
-        );
+        ensure!(has_number, "no line has a number in the field to rank by");
         let mut left = limit.0;
         while let Some((ranked, count)) = lines.next()?.filter(|_| left > 0) {
             let (line, count) = (ranked.pair()?.1, left.min(count as usize));

@@ -1,5 +1,6 @@
 //! Users' regular expressions, applied line by line.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow};
@@ -7,33 +8,33 @@ use regex_automata::util::captures::Captures;
 use regex_automata::util::pool::{Pool, PoolGuard};
 use regex_automata::util::{iter, syntax};
 use regex_automata::{Input, PatternID, meta};
-use regex_syntax::hir::Look;
+use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 
-use crate::text;
+/// What a regex sees in place of a byte that is not UTF-8.
+const SUBSTITUTE: u8 = 0x1a;
 
 type Scratch = (meta::Cache, Captures);
 type MakeScratch = Box<dyn Fn() -> Scratch + Send + Sync>;
 
 pub struct Pattern {
     regex: meta::Regex,
-    /// `\A` and `\z` mean a line's ends, so a block of lines cannot be searched as one text.
-    needs_single_lines: bool,
+    /// The regex names raw bytes, with `(?-u)`.
+    sees_bytes: bool,
     scratch: Pool<Scratch, MakeScratch>,
 }
 
 impl Pattern {
     pub fn new(pattern: &str) -> Result<Self> {
-        let syntax = syntax::Config::new().utf8(false).multi_line(true);
-        let hir = syntax::parse_with(pattern, &syntax).map_err(|error| anyhow!("{error}"))?;
-        let looks = hir.properties().look_set();
+        let hir = syntax::parse_with(pattern, &syntax::Config::new().utf8(false))
+            .map_err(|error| anyhow!("{error}"))?;
+        let sees_bytes = !hir.properties().is_utf8();
         let config = meta::Config::new().utf8_empty(false);
-        let regex = meta::Builder::new().configure(config).build_from_hir(&hir)?;
+        let regex = meta::Builder::new().configure(config).build_from_hir(&within_a_line(hir))?;
         let shared = regex.clone();
-        Ok(Self {
-            regex,
-            needs_single_lines: looks.contains(Look::Start) || looks.contains(Look::End),
-            scratch: Pool::new(Box::new(move || (shared.create_cache(), shared.create_captures()))),
-        })
+        let scratch = Pool::new(
+            Box::new(move || (shared.create_cache(), shared.create_captures())) as MakeScratch,
+        );
+        Ok(Self { regex, sees_bytes, scratch })
     }
 
     /// The name of each group from the first on, or its number if it has none.
@@ -42,23 +43,64 @@ impl Pattern {
         names.map(|(number, name)| name.map_or(number.to_string(), String::from)).collect()
     }
 
-    /// A thread's handle for matching many lines.
-    pub fn matcher(&self) -> Matcher<'_> {
-        Matcher { pattern: self, scratch: self.scratch.get() }
+    /// A thread's handle for searching some whole lines.
+    pub fn matcher<'a>(&'a self, lines: &'a [u8]) -> Matcher<'a> {
+        // Otherwise `.` and `\S` would stop at such a byte, and take half a word for the whole.
+        let text = match self.sees_bytes || simdutf8::basic::from_utf8(lines).is_ok() {
+            true => Cow::Borrowed(lines),
+            false => {
+                let parts = lines.utf8_chunks();
+                parts
+                    .flat_map(|part| {
+                        part.valid().bytes().chain(part.invalid().iter().map(|_| SUBSTITUTE))
+                    })
+                    .collect()
+            }
+        };
+        Matcher { regex: &self.regex, text, scratch: self.scratch.get() }
+    }
+}
+
+/// The same regex, unable to match a line break and with a line's ends for the text's. Many lines
+/// can then be searched at once.
+fn within_a_line(hir: Hir) -> Hir {
+    let inner = |sub: Box<Hir>| Box::new(within_a_line(*sub));
+    match hir.into_kind() {
+        HirKind::Empty => Hir::empty(),
+        HirKind::Literal(literal) if literal.0.contains(&b'\n') => Hir::fail(),
+        HirKind::Literal(literal) => Hir::literal(literal.0),
+        HirKind::Class(Class::Unicode(mut class)) => {
+            class.difference(&hir::ClassUnicode::new([hir::ClassUnicodeRange::new('\n', '\n')]));
+            Hir::class(Class::Unicode(class))
+        }
+        HirKind::Class(Class::Bytes(mut class)) => {
+            class.difference(&hir::ClassBytes::new([hir::ClassBytesRange::new(b'\n', b'\n')]));
+            Hir::class(Class::Bytes(class))
+        }
+        HirKind::Look(Look::Start) => Hir::look(Look::StartLF),
+        HirKind::Look(Look::End) => Hir::look(Look::EndLF),
+        HirKind::Look(look) => Hir::look(look),
+        HirKind::Repetition(it) => Hir::repetition(hir::Repetition { sub: inner(it.sub), ..it }),
+        HirKind::Capture(it) => Hir::capture(hir::Capture { sub: inner(it.sub), ..it }),
+        HirKind::Concat(parts) => Hir::concat(parts.into_iter().map(within_a_line).collect()),
+        HirKind::Alternation(parts) => {
+            Hir::alternation(parts.into_iter().map(within_a_line).collect())
+        }
     }
 }
 
 pub struct Matcher<'a> {
-    pattern: &'a Pattern,
+    regex: &'a meta::Regex,
+    text: Cow<'a, [u8]>,
     scratch: PoolGuard<'a, Scratch, MakeScratch>,
 }
 
 impl Matcher<'_> {
-    /// Finds the first match in `line`, whose groups [`Matcher::group`] then gives.
+    /// Finds the first match in one line, whose groups [`Matcher::group`] then gives.
     #[inline]
-    pub fn matches(&mut self, line: &[u8]) -> bool {
+    pub fn matches(&mut self, line: Range<usize>) -> bool {
         let (cache, captures) = &mut *self.scratch;
-        self.pattern.regex.search_captures_with(cache, &Input::new(line), captures);
+        self.regex.search_captures_with(cache, &Input::new(&*self.text).range(line), captures);
         captures.is_match()
     }
 
@@ -67,44 +109,17 @@ impl Matcher<'_> {
         self.scratch.1.get_group(number).map(|span| span.range())
     }
 
-    /// Calls `each` on one group (0 is the whole) of every match within a line, unless it is empty.
-    pub fn find_all(&mut self, lines: &[u8], group: usize, mut each: impl FnMut(Range<usize>)) {
-        // One search of many lines is fastest, and is right until a match runs over a line break.
-        let mut done = 0;
-        if !self.pattern.needs_single_lines {
-            match self.find_until_break(Input::new(lines), group, &mut each) {
-                Some(start) => done = start,
-                None => return,
+    /// Calls `each` on one group (0 is the whole) of every match, unless it is empty.
+    pub fn find_all(&mut self, group: usize, mut each: impl FnMut(Range<usize>)) {
+        let (regex, (cache, captures)) = (self.regex, &mut *self.scratch);
+        let mut searcher = iter::Searcher::new(Input::new(&*self.text));
+        while let Some(whole) = searcher.advance(|input| {
+            if group == 0 {
+                return Ok(regex.search_with(cache, input));
             }
-        }
-        for line in text::lines(lines).filter(|line| line.end >= done) {
-            let input = Input::new(&lines[line.clone()]).range(done.saturating_sub(line.start)..);
-            self.find_until_break(input, group, &mut |found| {
-                each(line.start + found.start..line.start + found.end);
-            });
-        }
-    }
-
-    /// Returns the start of the first match that holds a line break.
-    fn find_until_break(
-        &mut self,
-        input: Input,
-        group: usize,
-        each: &mut impl FnMut(Range<usize>),
-    ) -> Option<usize> {
-        let (regex, (cache, captures)) = (&self.pattern.regex, &mut *self.scratch);
-        let mut searcher = iter::Searcher::new(input.clone());
-        loop {
-            let whole = searcher.advance(|input| {
-                if group == 0 {
-                    return Ok(regex.search_with(cache, input));
-                }
-                regex.search_captures_with(cache, input, captures);
-                Ok(captures.get_match())
-            })?;
-            if input.haystack()[whole.range()].contains(&b'\n') {
-                return Some(whole.start());
-            }
+            regex.search_captures_with(cache, input, captures);
+            Ok(captures.get_match())
+        }) {
             let found = if group == 0 { Some(whole.span()) } else { captures.get_group(group) };
             if let Some(found) = found.filter(|found| !found.is_empty()) {
                 each(found.range());

@@ -13,6 +13,7 @@ use crate::scan::{self, AnyOf, Chunk, Marker, Positions, Simd};
 
 pub type Reader<'a> = Box<dyn Read + Send + 'a>;
 
+pub const BOM: &[u8] = b"\xef\xbb\xbf";
 const COMPRESSED: [&str; 4] = ["gz", "bz2", "deflate", "zst"];
 const UNREADABLE: [&str; 7] = ["snappy", "lz4", "xz", "zip", "7z", "lzo", "tgz"];
 

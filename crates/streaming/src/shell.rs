@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -15,10 +15,11 @@ pub fn join(words: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Vec<u8>> {
 
 /// The program that `name` stands for on `PATH`.
 pub fn which(name: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
     std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|folder| folder.join(name.as_ref()))
-        .find(is_program)
+        .find(|path| path.is_file() && is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0)
 }

@@ -9,7 +9,8 @@ use engine::run::ReducerMode;
 use streaming::explain::{check_size, show};
 
 use crate::job::Work;
-use crate::{Plan, local, options};
+use crate::report::report;
+use crate::{Plan, local};
 
 pub fn run(mut plan: Plan, program: &str) -> Result<()> {
     let mut size = 0;
@@ -25,7 +26,7 @@ pub fn run(mut plan: Plan, program: &str) -> Result<()> {
         let mappings = &step.mappings(earlier.as_ref().map(|inputs| &inputs[..]))?;
         let tally =
             job.stages.run(Work::Mapper { mappings, combine: false }, &settings, &mut mapped)?;
-        options::report(program, "Local", &tally);
+        report(program, "Local", &tally);
         show(&format!("map ({} writes pairs, in input order)", job.mapper_name()), &mapped)?;
 
         let shuffled = sort_by_key(&mapped);

@@ -2,6 +2,7 @@
 //!
 //! Only this program is shipped: as [`task`] it is every step's mapper and reducer.
 
+mod commands;
 mod merge;
 mod splits;
 mod task;
@@ -11,52 +12,29 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use engine::destination::{Destination, Stream};
+use engine::exit;
 use engine::task::SIGHTINGS;
-use engine::{exit, input};
 use streaming::cluster::{Counters, Hadoop, StreamingJob};
 use streaming::shell;
 
 use crate::arguments::{self, Argument};
-use crate::chart::Chart;
-use crate::options::SKIPPED;
-use crate::{Feed, Plan, Program, pipeline, program};
+use crate::report::SKIPPED;
+use crate::{Feed, Plan, pipeline, program};
+pub use commands::subcommand;
+use commands::{MERGE, UPLOAD};
 pub use splits::{find_head, head_for_splits};
 use task::{Branch, MapTask};
 
-const MERGE: &str = "hadoop-merge";
-const UPLOAD: &str = "hadoop-upload";
-
-/// The subcommands that only printed or submitted commands use.
-pub fn subcommand(program: &Program, name: &str, words: &[OsString]) -> Option<Result<()>> {
-    Some(match name {
-        task::MAP => task::map(program, words),
-        task::REDUCE => task::reduce(program, words),
-        MERGE => merge_command(words),
-        UPLOAD => upload_command(words),
-        _ => return None,
-    })
-}
-
-/// `[--chart] [FILE]`: merges the keyed part files on stdin.
-fn merge_command(words: &[OsString]) -> Result<()> {
-    let (is_chart, path) = match words {
-        [flag, rest @ ..] if flag == "--chart" => (true, rest.first()),
-        _ => (false, words.first()),
-    };
-    let stream = path.map_or_else(Stream::stdout, |path| Stream::file(path.as_ref(), []))?;
-    let mut destination: Box<dyn Destination> = Box::new(stream);
-    if is_chart {
-        destination = Box::new(Chart::new(destination));
-    }
-    merge::Spool::read(std::io::stdin())?.merge(&mut *destination)
-}
-
-/// `FOLDER [INPUT...]`: copies local inputs to a new folder on Hadoop.
-fn upload_command(words: &[OsString]) -> Result<()> {
-    let (folder, paths) = words.split_first().context("expected a folder and inputs")?;
-    let paths: Vec<_> = paths.iter().map(PathBuf::from).collect();
-    Hadoop::find(&[])?.upload(&input::list(&paths)?, &folder.to_string_lossy())
-}
+/// Properties that change how pairs are cut, partitioned or sorted, and so would spoil the result.
+const RESERVED: [&str; 7] = [
+    "stream.map.",
+    "stream.reduce.",
+    "stream.num.",
+    "mapreduce.job.output.key.comparator.class",
+    "mapred.output.key.comparator.class",
+    "mapreduce.job.reduces=0",
+    "mapred.reduce.tasks=0",
+];
 
 pub fn run(plan: &Plan, program: &str) -> Result<()> {
     let cluster = &plan.options.cluster;
@@ -64,6 +42,11 @@ pub fn run(plan: &Plan, program: &str) -> Result<()> {
         return Err(exit::usage(anyhow!(
             "name the input on Hadoop, or pass --upload for local input"
         )));
+    }
+    if let Some(property) =
+        cluster.properties.iter().find(|it| RESERVED.iter().any(|name| it.starts_with(name)))
+    {
+        return Err(exit::usage(anyhow!("-D {property} would change the result")));
     }
     let hadoop = Hadoop::find(&cluster.properties)?;
     let jar = hadoop.streaming_jar(cluster.jar.as_deref())?;

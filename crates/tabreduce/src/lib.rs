@@ -19,6 +19,7 @@ mod options;
 mod pipeline;
 mod plan;
 mod program;
+mod report;
 mod stage;
 pub mod testing;
 

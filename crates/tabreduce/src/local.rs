@@ -8,7 +8,8 @@ use engine::input::Input;
 use engine::{Settings, Style};
 
 use crate::job::Work;
-use crate::{Plan, Step, options};
+use crate::report::report;
+use crate::{Plan, Step};
 
 pub fn run(plan: &Plan, program: &str, destination: &mut dyn Destination) -> Result<()> {
     let is_typing = plan.inputs().any(|input| input.path().is_none()) && io::stdin().is_terminal();
@@ -27,7 +28,7 @@ pub fn run(plan: &Plan, program: &str, destination: &mut dyn Destination) -> Res
                 &settings_of(step, number == 1, &settings),
                 destination,
             )?;
-            options::report(program, "Local", &tally);
+            report(program, "Local", &tally);
             Ok(())
         };
         if number == plan.steps.len() {

@@ -7,7 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Args, Command, ValueHint};
 use engine::destination::{Destination, Parts, Stream};
 use engine::input::Input;
-use engine::{Settings, Tally, exit, parse_size, task};
+use engine::{Settings, parse_size};
 use records::text::Encoding;
 
 use crate::arguments::Argument;
@@ -133,6 +133,9 @@ pub struct ReducerOptions {
     /// Write a mapper's lines again, as a combiner must
     #[arg(long)]
     pub combiner: bool,
+    /// Start with a blank line, so that the next job cannot take a first key for a BOM
+    #[arg(long, conflicts_with = "parts")]
+    pub chained: bool,
     /// Start each line with its spelled key, by which part files can be merged
     #[arg(long, hide = true)]
     pub keyed: bool,
@@ -207,19 +210,3 @@ pub fn command<O: Args>(
     let command = command.no_binary_name(true).version(env!("CARGO_PKG_VERSION"));
     if example.is_empty() { command } else { command.after_help(format!("Example:\n  {example}")) }
 }
-
-/// Tells the user, and Hadoop, what a stage did.
-pub fn report(program: &str, role: &str, tally: &Tally) {
-    task::count(&format!("{role} records read"), tally.lines_read);
-    task::count(&format!("{role} records written"), tally.lines_written);
-    task::count(SKIPPED, tally.skipped);
-    if let Some(first) = &tally.first_skipped {
-        let plural = if tally.skipped == 1 { "" } else { "s" };
-        exit::say(
-            program,
-            &format!("skipped {} bad record{plural}; the first: {first:#}", tally.skipped),
-        );
-    }
-}
-
-pub const SKIPPED: &str = "Bad records skipped";

@@ -3,14 +3,22 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use engine::destination::{Destination, Stream};
+use engine::exit;
 use streaming::shell;
 
 use crate::arguments::{self, Argument};
 use crate::{Feed, Plan};
 
 pub fn print(plan: &Plan) -> Result<()> {
+    if plan.chart {
+        return Err(exit::usage(anyhow!("a pipeline has no stage for --chart")));
+    }
+    let (common, writing) = (&plan.options.common, &plan.options.writing);
+    let target = writing.parts.as_ref().or(common.output.as_ref().filter(|path| *path != "-"));
+    let draft = target
+        .map(|target| target.with_file_name(format!(".tabreduce-{:x}.partial", fastrand::u32(..))));
     let mut stages = vec![];
     for (index, step) in plan.steps.iter().enumerate() {
         let mapper = |feed: &Feed| {
@@ -23,17 +31,34 @@ pub fn print(plan: &Plan) -> Result<()> {
         });
         stages.push(b"LC_ALL=C sort".into());
         let mut arguments = plan.reducer_arguments(index);
-        if index + 1 == plan.steps.len() {
-            let (common, writing) = (&plan.options.common, &plan.options.writing);
-            arguments.extend(common.output.iter().map(|path| Argument::option("-o", path)));
-            arguments.extend(writing.parts.iter().map(|path| Argument::option("--parts", path)));
+        if let Some(draft) = draft.as_ref().filter(|_| index + 1 == plan.steps.len()) {
+            arguments.push(Argument::option(
+                if writing.parts.is_some() { "--parts" } else { "-o" },
+                draft,
+            ));
             arguments.extend(
                 writing.reducers.map(|count| Argument::option("--reducers", count.to_string())),
             );
         }
         stages.push(command(&step.job.reducer_name(), &arguments, &[])?);
     }
-    Stream::stdout()?.write(0, &[stages.join(&b" |\n  "[..]), b"\n".into()].concat())
+    let mut script = stages.join(&b" |\n  "[..]);
+    // A reducer cannot tell that a mapper failed, so its result is kept only if all succeeded.
+    if let Some((draft, target)) = draft.as_deref().zip(target) {
+        let publish = shell::join([Path::new("mv"), "--".as_ref(), draft, target])?;
+        let discard = shell::join([Path::new("rm"), "-rf".as_ref(), "--".as_ref(), draft])?;
+        script = [
+            b"(set -o pipefail\n  ",
+            &script[..],
+            b") &&\n  ",
+            &publish,
+            b" || { ",
+            &discard,
+            b"; false; }",
+        ]
+        .concat();
+    }
+    Stream::stdout()?.write(0, &[script, b"\n".into()].concat())
 }
 
 fn command(stage: &str, arguments: &[Argument], paths: &[PathBuf]) -> Result<Vec<u8>> {

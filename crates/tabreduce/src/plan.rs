@@ -47,6 +47,8 @@ pub struct Step {
     pub(crate) reducer_arguments: Vec<Argument>,
     /// Whether this step's reducer writes `--json`.
     pub(crate) json: bool,
+    /// Whether its lines, which start with users' text, go on to a mapper that decodes its input.
+    is_chained: bool,
 }
 
 impl Step {
@@ -103,6 +105,7 @@ impl Plan {
             feeds: vec![Feed { paths: options.common.inputs.clone(), arguments, inputs: None }],
             reducer_arguments: arguments::given(&(job.reducer_args)(), matches),
             json: options.writing.json,
+            is_chained: false,
         };
         let mut plan = Self { steps: vec![step], options, chart: false };
         if let Some(planner) = &job.planner {
@@ -118,19 +121,24 @@ impl Plan {
     /// Adds a step that reads the lines of the one before, and writes the result.
     pub fn then(&mut self, job: Job) -> &mut Step {
         let json = self.steps.last_mut().is_some_and(|last| std::mem::take(&mut last.json));
-        let step = self.then_rearrange(job);
-        step.json = json;
-        step
+        self.push(job, json)
     }
 
     /// Adds a step that only picks or orders finished lines, so `--json` stays with the one before.
+    /// It must pass over blank lines.
     pub fn then_rearrange(&mut self, job: Job) -> &mut Step {
+        self.steps.last_mut().into_iter().for_each(|last| last.is_chained = true);
+        self.push(job, false)
+    }
+
+    fn push(&mut self, job: Job, json: bool) -> &mut Step {
         let index = self.steps.len();
         self.steps.push(Step {
             job,
             feeds: vec![Feed::default()],
             reducer_arguments: vec![],
-            json: false,
+            json,
+            is_chained: false,
         });
         &mut self.steps[index]
     }
@@ -225,10 +233,12 @@ impl Plan {
 
     pub(crate) fn reducer_arguments(&self, step: usize) -> Vec<Argument> {
         let step = &self.steps[step];
-        let json = step.json.then(|| Argument::flag("--json"));
+        let flags = [(step.json, "--json"), (step.is_chained, "--chained")];
+        let flags =
+            flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| Argument::flag(flag));
         [
             self.options.common.budget(self.options.cluster.hadoop),
-            json.into_iter().collect(),
+            flags.collect(),
             step.reducer_arguments.clone(),
         ]
         .concat()

@@ -100,11 +100,11 @@ impl Program {
         if dry_run || is_on_hadoop {
             plan.steps.iter().try_for_each(|step| step.check())?;
         }
-        if dry_run && !is_on_hadoop {
-            return pipeline::print(&plan);
-        }
         plan.list_inputs()?;
-        if explain {
+        if dry_run && !is_on_hadoop {
+            // The destination is opened only to see that it would be allowed.
+            destination(&plan).and_then(|_| pipeline::print(&plan))
+        } else if explain {
             explain::run(plan, self.name)
         } else if is_on_hadoop {
             hadoop::run(&plan, self.name)

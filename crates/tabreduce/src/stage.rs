@@ -12,6 +12,7 @@ use engine::{Settings, Style};
 
 use crate::job::Work;
 use crate::options::{self, MapperOptions, ReducerOptions};
+use crate::report::report;
 use crate::{Job, arguments};
 
 pub fn mapper_command(job: &Job) -> Command {
@@ -50,13 +51,13 @@ pub fn mapper_of(job: &Job, words: Vec<OsString>, stdin: Input) -> Result<()> {
     task::keep_alive("mapping");
     let mut destination = common.stream(inputs.iter().chain(&side_files))?;
     let tally = job.stages.run(work, &settings, &mut destination)?;
-    options::report(&job.mapper_name(), "Mapper", &tally);
+    report(&job.mapper_name(), "Mapper", &tally);
     destination.commit()
 }
 
 pub fn reducer(job: &Job, words: Vec<OsString>) -> Result<()> {
     let matches = reducer_command(job).get_matches_from(words);
-    let ReducerOptions { common, writing, grouped, combiner, keyed } =
+    let ReducerOptions { common, writing, grouped, combiner, chained, keyed } =
         ReducerOptions::from_arg_matches(&matches)?;
     let inputs = input::list(&common.inputs)?;
     let settings =
@@ -68,7 +69,10 @@ pub fn reducer(job: &Job, words: Vec<OsString>) -> Result<()> {
     };
     task::keep_alive(if combiner { "combining" } else { "reducing" });
     let mut destination = writing.destination(&common, &inputs)?;
+    if chained {
+        destination.write(0, b"\n")?;
+    }
     let tally = job.stages.run(work, &settings, &mut *destination)?;
-    options::report(&job.reducer_name(), if combiner { "Combiner" } else { "Reducer" }, &tally);
+    report(&job.reducer_name(), if combiner { "Combiner" } else { "Reducer" }, &tally);
     destination.commit()
 }

@@ -16,8 +16,6 @@ use crate::stash::{spill_failure, temporary_file};
 
 const FRAME_BYTES: usize = 16 << 10;
 const WRITE_BYTES: usize = 256 << 10;
-/// About how much memory it takes to read one run.
-pub const READER_BYTES: usize = 4 * FRAME_BYTES;
 
 #[derive(Default)]
 pub struct SpillFile {
@@ -31,7 +29,7 @@ impl SpillFile {
             Some(file) => file.clone(),
             None => self.file.insert(Arc::new(temporary_file()?)).clone(),
         };
-        let mut run = Extent { file, start: self.len, end: self.len, entries: 0 };
+        let mut run = Extent { file, start: self.len, end: self.len, largest_frame: 0 };
         let (mut frames, mut frame, mut text) = (vec![], vec![], vec![]);
         pairs.for_each(&mut |key, values| {
             while let Some((sub_key, value)) = values.next()? {
@@ -43,7 +41,7 @@ impl SpillFile {
                 key.bytes().append_to(&mut frame);
                 sub_key.bytes().append_to(&mut frame);
                 frame.extend_from_slice(&text);
-                run.entries += 1;
+                run.largest_frame = run.largest_frame.max(frame.len());
                 if frame.len() >= FRAME_BYTES {
                     close_frame(&mut frame, &mut frames);
                     if frames.len() >= WRITE_BYTES {
@@ -71,12 +69,13 @@ pub struct Extent {
     file: Arc<File>,
     start: u64,
     end: u64,
-    entries: usize,
+    largest_frame: usize,
 }
 
 impl Extent {
-    pub fn entries(&self) -> usize {
-        self.entries
+    /// About how much memory it takes to read this run.
+    pub fn reader_bytes(&self) -> usize {
+        2 * (FRAME_BYTES + self.largest_frame)
     }
 
     fn append(&mut self, bytes: &mut Vec<u8>) -> Result<()> {

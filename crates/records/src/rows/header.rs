@@ -68,7 +68,7 @@ fn dialects(schema: &Schema, format: Option<Format>) -> Vec<Dialect> {
     }
 }
 
-/// The header or, if the schema expects none, the first row. `None` if there are no rows.
+/// The header or, if the schema expects none, a typical row. `None` if there are no rows.
 pub(super) fn find(
     schema: &Schema,
     format: Option<Format>,
@@ -85,7 +85,18 @@ pub(super) fn find(
         "this looks like JSON Lines; pass --format jsonl, and name the fields"
     );
     let rows = dialects.iter().filter_map(|&dialect| first_rows(head, dialect).next());
-    choose_first_row(schema, format, dialects[0], rows.collect())
+    let first = choose_first_row(schema, format, dialects[0], rows.collect())?;
+    Ok(first.map(|first| if schema.expects_header() { first } else { typical_row(head, first) }))
+}
+
+/// A row of the commonest width, since the very first may be the bad one. Its `line` is stretched
+/// over all the rows that had a say.
+fn typical_row(head: &[u8], first: Candidate) -> Candidate {
+    let rows: Vec<_> = first_rows(head, first.dialect).collect();
+    let likes =
+        |row: &&Candidate| rows.iter().filter(|other| other.cells.len() == row.cells.len()).count();
+    let cells = rows.iter().rev().max_by_key(likes).map_or(first.cells, |row| row.cells.clone());
+    Candidate { cells, line: 0..rows.last().map_or(0, |last| last.line.end), ..first }
 }
 
 fn find_by_names(schema: &Schema, dialects: &[Dialect], head: &[u8]) -> Result<Option<Candidate>> {

@@ -10,13 +10,12 @@ use super::schema::{Schema, position};
 use crate::json::{self, Scanner, Token};
 use crate::text;
 
-/// The names of the members of the first records; numbers, for those of an array.
+/// The names of the members of the first record; numbers, for those of an array.
 pub(super) fn member_names(head: &[u8]) -> Result<Vec<String>> {
     let mut lines =
         text::lines(head).map(|line| head[line].trim_ascii()).filter(|line| !line.is_empty());
     let Some(first) = lines.next() else { return Ok(vec![]) };
-    let goes_on =
-        matches!(first, [b'[' | b'{'] | [b'[', .., b',' | b'{' | b'['] | [b'{', .., b',']);
+    let goes_on = matches!(first, [b'[' | b'{'] | [b'[', b'{'] | [b'[', b'[' | b'{', .., b',']);
     if goes_on && lines.next().is_some() {
         bail!(
             "this is one JSON document, not JSON Lines (a record on each line); jq -c '.[]' converts it"
@@ -72,7 +71,9 @@ impl<'a> Picker<'a> {
                 let name_text = name.as_ref().map(|name| name.text(text, &mut self.name_scratch));
                 for (cell, &(wanted_name, wanted_place)) in cells.iter_mut().zip(&self.wanted) {
                     let fits = match name_text {
-                        Some(name) => names_match(name, wanted_name, cell.kind == Kind::Absent),
+                        Some(name) => names_match(name, wanted_name, || {
+                            cell.kind == Kind::Absent && self.wanted.iter().all(|it| it.0 != name)
+                        }),
                         None => wanted_place == Some(place),
                     };
                     if fits {
@@ -104,12 +105,12 @@ impl<'a> Picker<'a> {
     }
 }
 
-/// A name in another letter case will do until the exact one turns up.
+/// A name in another letter case will do until the exact one turns up, unless it is wanted itself.
 #[inline(always)]
-fn names_match(name: &[u8], wanted: &[u8], any_case: bool) -> bool {
+fn names_match(name: &[u8], wanted: &[u8], any_case: impl Fn() -> bool) -> bool {
     name.len() == wanted.len()
         && (name.iter().zip(wanted).all(|(a, b)| a == b)
-            || any_case && name.eq_ignore_ascii_case(wanted))
+            || name.eq_ignore_ascii_case(wanted) && any_case())
 }
 
 #[inline(always)]

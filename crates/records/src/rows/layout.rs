@@ -5,15 +5,20 @@ use super::delimited::{Dialect, Splitter};
 use super::schema::{Format, Schema, position, same_name};
 use super::{header, json_lines};
 use crate::pattern::Pattern;
+use crate::text::BOM;
 use crate::words::Words;
 use crate::{Cut, text};
 
-pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
-
 pub(super) enum Syntax<'a> {
-    Delimited { dialect: Dialect, width: usize },
+    Delimited {
+        dialect: Dialect,
+        width: usize,
+    },
     Json,
-    Words,
+    /// Only a header gives rows a width that they must all have.
+    Words {
+        width: Option<usize>,
+    },
     Regex(&'a Pattern),
 }
 
@@ -47,7 +52,11 @@ impl<'a> Layout<'a> {
                 let (line, mut columns) = (first_line(head), vec![]);
                 let add = |word: crate::words::Word| columns.push(word.to_str_lossy().into_owned());
                 Words::default().split(&head[line.clone()], add);
-                (Syntax::Words, columns, line)
+                (
+                    Syntax::Words { width: schema.expects_header().then_some(columns.len()) },
+                    columns,
+                    line,
+                )
             }
             (None, _) => {
                 let Some(mut row) = header::find(schema, format, head)? else { return Ok(None) };
@@ -64,7 +73,7 @@ impl<'a> Layout<'a> {
         let is_regex = schema.pattern.is_some();
         let has_header = if is_regex { schema.options.header } else { schema.expects_header() };
         let columns = if has_header || is_regex { columns } else { numbers(columns.len()) };
-        let is_ragged = matches!(syntax, Syntax::Words) && !has_header;
+        let is_ragged = matches!(syntax, Syntax::Words { width: None });
         let mut picks = vec![];
         for field in &schema.fields {
             let unchecked = position(field).filter(|_| is_ragged);
@@ -161,11 +170,16 @@ fn numbers(count: usize) -> Vec<String> {
 
 /// A number within the row is a position. Of names, an exact one beats one in another case.
 fn pick(field: &str, columns: &[String]) -> Result<usize> {
-    if let Some(index) = position(field).filter(|&index| index < columns.len()) {
-        return Ok(index);
-    }
     let mut found: Vec<_> =
         (0..columns.len()).filter(|&at| same_name(&columns[at], field)).collect();
+    if let Some(index) = position(field).filter(|&index| index < columns.len()) {
+        if found.iter().any(|&at| at != index) {
+            bail!(
+                "{field} is one column's name and another's number; write '\"{field}\"' for the name or +{field} for the number"
+            );
+        }
+        return Ok(index);
+    }
     if found.iter().any(|&at| columns[at] == field) {
         found.retain(|&at| columns[at] == field);
     }

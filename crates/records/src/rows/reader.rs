@@ -8,8 +8,9 @@ use bstr::ByteSlice;
 
 use super::delimited::{self, Dialect, Splitter};
 use super::json_lines::Picker;
-use super::layout::{BOM, Layout, Syntax};
+use super::layout::{Layout, Syntax};
 use super::row::{Cell, Kind, Row};
+use crate::text::BOM;
 use crate::words::Words;
 use crate::{excerpt, text};
 
@@ -70,15 +71,19 @@ impl Layout<'_> {
         match self.syntax {
             Syntax::Delimited { dialect, width } => reader.delimited(dialect, width),
             Syntax::Json => reader.json(),
-            Syntax::Words => reader.words(),
+            Syntax::Words { width } => reader.words(width),
             Syntax::Regex(pattern) => {
-                let mut matcher = pattern.matcher();
+                let mut matcher = pattern.matcher(text);
                 reader.lines(&mut |start, line, cells| {
-                    ensure!(matcher.matches(line), "--regex does not match {}", excerpt(line));
+                    ensure!(
+                        matcher.matches(start..start + line.len()),
+                        "--regex does not match {}",
+                        excerpt(line)
+                    );
                     for (pick, cell) in self.picks.iter().zip(cells) {
                         *cell = matcher
                             .group(pick + 1)
-                            .map_or(Cell::default(), |group| verbatim(start, group));
+                            .map_or(Cell::default(), |group| verbatim(0, group));
                     }
                     Ok(())
                 })
@@ -173,18 +178,16 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn words(&mut self) -> Result<()> {
+    fn words(&mut self, width: Option<usize>) -> Result<()> {
         let (Layout { schema, picks, .. }, words, mut columns) =
             (self.batch.layout, Words::default(), vec![]);
-        let width = picks.iter().max().map_or(0, |last| last + 1);
+        let is_ragged = width.is_none() && schema.others.is_none() && !schema.fixed_shape;
+        let width = width.unwrap_or(picks.iter().max().map_or(0, |last| last + 1));
         self.lines(&mut |start, line, cells| {
             columns.clear();
             words.ranges(line, |word| columns.push(verbatim(start, word)));
             let count = columns.len();
-            ensure!(
-                count == width || count > width && schema.others.is_none(),
-                miscount(width, count)
-            );
+            ensure!(count == width || count > width && is_ragged, miscount(width, count));
             cells.iter_mut().zip(picks).for_each(|(cell, &pick)| *cell = columns[pick]);
             Ok(())
         })

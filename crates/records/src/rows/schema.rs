@@ -143,7 +143,8 @@ pub(super) fn position(field: &str) -> Option<usize> {
     field.parse::<usize>().ok()?.checked_sub(1)
 }
 
-/// Whether two names differ only in letter case and padding.
-pub(super) fn same_name(a: &str, b: &str) -> bool {
-    a.trim().to_lowercase() == b.trim().to_lowercase()
+/// Whether a column has a field's name, but for letter case and padding. Quotes make a number a name.
+pub(super) fn same_name(column: &str, field: &str) -> bool {
+    let unquoted = Some(field.trim_matches('"')).filter(|inside| position(inside).is_some());
+    column.trim().to_lowercase() == unquoted.unwrap_or(field).trim().to_lowercase()
 }

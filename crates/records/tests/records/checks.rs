@@ -239,11 +239,12 @@ pub fn rows(body: &[u8]) {
 pub fn patterns(body: &[u8]) {
     const PATTERNS: [&str; 7] = ["a+b?", r"a\s*b", "[^ ]+", "^a", r"b$|\Aa", "a*", r"\b(?s:.)a"];
     thread_local!(static BOTH: [(Pattern, Regex); 7] = PATTERNS.map(|it| (Pattern::new(it).unwrap(), Regex::builder().configure(Regex::config().utf8_empty(false)).build(it).unwrap())));
+    let body = &body.to_str_lossy().into_owned().into_bytes()[..];
     let text = [body, b"\n"].concat();
     BOTH.with(|both| {
         for (pattern, regex) in both {
             let mut found = Texts::new();
-            pattern.matcher().find_all(&text, 0, |range| found.push(text[range].into()));
+            pattern.matcher(&text).find_all(0, |range| found.push(text[range].into()));
             let matches = body
                 .split_str("\n")
                 .flat_map(|line| regex.find_iter(line).map(|it| &line[it.range()]));

@@ -42,7 +42,7 @@ impl Hadoop {
         Ok(paths.filter(|path| !Path::new(path).file_name().is_some_and(is_hidden)).collect())
     }
 
-    /// The files that a job with these inputs reads, and perhaps some in hidden folders.
+    /// The files that a job with these inputs reads.
     pub fn list(&self, patterns: &[String]) -> Result<Vec<RemoteFile>> {
         let arguments: Vec<_> =
             ["-ls", "-R"].into_iter().chain(patterns.iter().map(String::as_str)).collect();

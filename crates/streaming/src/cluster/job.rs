@@ -88,8 +88,8 @@ impl Hadoop {
             let line = String::from_utf8_lossy(&line?).into_owned();
             _ = writeln!(io::stderr(), "{line}");
             // Hadoop names a job only once it has found that the output folder is free.
-            if let Some(found) = line.split([' ', ',']).find(|word| word.starts_with("job_")) {
-                _ = id.set(found.trim_end_matches(|it: char| !it.is_ascii_digit()).to_owned());
+            if let Some(found) = job_id(&line) {
+                _ = id.set(found.to_owned());
             } else if let Some((name, count)) =
                 line.strip_prefix("\t\t").and_then(|it| it.rsplit_once('='))
             {
@@ -128,6 +128,14 @@ impl Hadoop {
             _ = output_of(&removal);
         })
     }
+}
+
+/// The id in a line that announces a job. Users' paths are in the log too, so this is strict.
+fn job_id(line: &str) -> Option<&str> {
+    let announcements = ["JobSubmitter: Submitting tokens for job: ", "Job: Running job: "];
+    let (_, id) = announcements.iter().find_map(|words| line.split_once(words))?;
+    let numbers = id.strip_prefix("job_")?.trim_start_matches("local");
+    numbers.bytes().all(|byte| byte == b'_' || byte.is_ascii_digit()).then_some(id)
 }
 
 /// YARN's name for a job; `None` in local mode.

@@ -138,8 +138,8 @@ impl Histogram {
         self.close(|_| true);
         let counts = || self.closed.iter().flat_map(|(&it, &items)| std::iter::repeat_n(it, items));
         let items = counts().count();
-        let [least, median, greatest] =
-            [0, items / 2, items - 1].map(|rank| counts().nth(rank).unwrap_or_default());
+        let [least, median, greatest] = [0, items / 2, items.saturating_sub(1)]
+            .map(|rank| counts().nth(rank).unwrap_or_default());
         let mean = counts().fold(0, i64::wrapping_add) as f64 / items as f64;
         let squares: f64 = counts().map(|count| (count as f64 - mean).powi(2)).sum();
         let [mean, deviation] = [mean, (squares / items as f64).sqrt()].map(java_double);

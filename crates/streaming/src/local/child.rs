@@ -11,8 +11,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use engine::join;
 
-use super::crew::{Crew, join};
+use super::crew::Crew;
 use super::lines::for_each_block;
 use super::reports::Log;
 

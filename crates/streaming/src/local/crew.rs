@@ -13,6 +13,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use engine::cleanup::Cleanup;
+use engine::join;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 const WATCHDOG: &str = r#"read -r _; rm -rf -- "$@"; kill -s KILL 0"#;
@@ -102,8 +103,4 @@ impl Crew {
         outcomes.sort_by_key(|outcome| outcome.as_ref().is_err_and(|error| error.is::<Stopped>()));
         outcomes.into_iter().collect()
     }
-}
-
-pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

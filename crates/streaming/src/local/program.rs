@@ -3,7 +3,6 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -57,7 +56,7 @@ impl Program {
         let path = self
             .find(folder)
             .with_context(|| format!("{name} is neither in the tasks' folder nor on PATH"))?;
-        ensure!(is_executable(&path), "{name} has no execute bit; run chmod +x {name}");
+        ensure!(shell::is_executable(&path), "{name} has no execute bit; run chmod +x {name}");
         // Java hands a script that has no #! line to the shell.
         let needs_shell = first_line(&path).is_some_and(|line| !line.starts_with(b"#!"));
         let mut command = Command::new(if needs_shell { "/bin/sh".as_ref() } else { &*path });
@@ -108,10 +107,6 @@ fn first_line(path: &Path) -> Option<Vec<u8>> {
     File::open(path).ok()?.take(512).read_to_end(&mut start).ok()?;
     let line = start.split_str("\n").next().unwrap_or_default();
     (!line.contains(&0)).then(|| line.into())
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0)
 }
 
 fn is_class_name(command: &str) -> bool {

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use records::text;
+use records::text::BOM;
 
 use super::inputs::InputFile;
 use super::lines::{BLOCK_BYTES, for_each_block};
@@ -17,7 +18,6 @@ use super::properties::Properties;
 const LARGEST_SPLIT: u64 = 32 << 20;
 /// Below this, a second mapper would not repay its start.
 const SMALLEST_SPLIT: u64 = 4 << 20;
-const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Owns the records that start after `start` and no later than `end`; a file's first also owns
 /// the one at zero.

@@ -13,7 +13,7 @@ use engine::spill_failure;
 
 use super::inputs::local_path;
 use super::job::Job;
-use super::program::is_executable;
+use crate::shell::is_executable;
 
 pub struct Shipped {
     pub source: PathBuf,
