@@ -14,14 +14,14 @@ flags='--cfg fuzzing -C passes=sancov-module'
 for option in level=4 inline-8bit-counters pc-table trace-compares; do
   flags+=" -C llvm-args=-sanitizer-coverage-$option"
 done
-RUSTFLAGS=$flags cargo build --release --manifest-path "$root/scripts/fuzz/Cargo.toml" --target "$host" --target-dir "$cache/target"
+RUSTFLAGS=$flags cargo build --release --examples --manifest-path "$root/scripts/fuzz/Cargo.toml" --target "$host" --target-dir "$cache/target"
 
 for target in "${@:2}"; do
   mkdir -p "$cache/$target/corpus"
   (
     cd "$cache/$target"
     rm -f crash-* oom-* timeout-*
-    FUZZ_TARGET=$target "$cache/target/$host/release/tabreduce-fuzz" corpus "$root/fixtures" \
+    FUZZ_TARGET=$target "$cache/target/$host/release/examples/fuzz" corpus "$root/fixtures" \
       -dict="$root/scripts/fuzz/words.dict" -max_total_time="$seconds" -max_len=400 -timeout=60 -close_fd_mask=3 >log 2>&1
   ) &
 done

@@ -32,6 +32,13 @@ pub struct Token {
 }
 
 impl Token {
+    /// Where the value is, with any quotes.
+    #[inline(always)]
+    pub fn written(&self) -> Range<usize> {
+        let quote = usize::from(matches!(self.kind, Kind::Plain | Kind::Escaped));
+        self.range.start - quote..self.range.end + quote
+    }
+
     /// The token's text, unescaped into `scratch` if need be.
     #[inline]
     pub fn text<'a>(&self, json: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
@@ -79,9 +86,10 @@ impl<'a> Scanner<'a> {
         self.members_at(1, each)
     }
 
+    /// Reads one value, as a member of a record.
     #[inline(always)]
     pub fn value(&mut self) -> Result<Token> {
-        self.value_at(0)
+        self.value_at(1)
     }
 
     #[inline(always)]

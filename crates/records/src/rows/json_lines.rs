@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::row::{Cell, Kind};
 use super::schema::{Schema, position};
 use crate::json::{self, Scanner, Token};
-use crate::text;
+use crate::{Span, text};
 
 /// The names of the members of the first record; numbers, for those of an array.
 pub(super) fn member_names(head: &[u8]) -> Result<Vec<String>> {
@@ -37,20 +37,70 @@ pub(super) struct Picker<'a> {
     wanted: Vec<(&'a [u8], Option<usize>)>,
     has_names: bool,
     name_scratch: Vec<u8>,
+    /// The last record that was read in full: the text before each value, and the cell it went to.
+    template: Vec<(Span<'a>, Option<usize>)>,
+    /// That record's text after its last value, line break included. `None` if it is no model.
+    ending: Option<Span<'a>>,
 }
 
 impl<'a> Picker<'a> {
     pub fn new(schema: &'a Schema) -> Self {
         let names = schema.fields.iter().chain(schema.others().unwrap_or_default());
         let wanted = names.map(|name| (name.as_bytes(), position(name))).collect();
-        Self { schema, wanted, has_names: schema.names().next().is_some(), name_scratch: vec![] }
+        Self {
+            schema,
+            wanted,
+            has_names: schema.names().next().is_some(),
+            name_scratch: vec![],
+            template: vec![],
+            ending: None,
+        }
     }
 
     /// Fills `cells` from the record at `start`, and returns where its line ends.
     #[inline(always)]
     pub fn pick(
         &mut self,
+        text: &'a [u8],
+        start: usize,
+        cells: &mut [Cell],
+        scratch: &mut Vec<u8>,
+    ) -> Result<usize> {
+        match self.pick_like_last(text, start, cells, scratch) {
+            Some(end) => Ok(end),
+            None => self.pick_any(text, start, cells, scratch),
+        }
+    }
+
+    /// Most records differ from the one before only in their values.
+    #[inline(always)]
+    fn pick_like_last(
+        &self,
         text: &[u8],
+        mut at: usize,
+        cells: &mut [Cell],
+        scratch: &mut Vec<u8>,
+    ) -> Option<usize> {
+        let after = |expected: Span, at: usize| {
+            let end = at + expected.len();
+            (end <= text.len() && Span::within(text, at..end).equals(expected)).then_some(end)
+        };
+        let ending = self.ending?;
+        cells.fill(Cell::default());
+        for &(before, cell) in &self.template {
+            let value = Scanner::new(text, after(before, at)?).value().ok()?;
+            at = value.written().end;
+            if let Some(cell) = cell {
+                cells[cell] = to_cell(text, &value, scratch);
+            }
+        }
+        after(ending, at).map(|next_line| next_line - 1)
+    }
+
+    #[inline(never)]
+    fn pick_any(
+        &mut self,
+        text: &'a [u8],
         start: usize,
         cells: &mut [Cell],
         scratch: &mut Vec<u8>,
@@ -63,32 +113,40 @@ impl<'a> Picker<'a> {
             bail!("expected an array of {} values, not an object", cells.len());
         }
         cells.fill(Cell::default());
-        let (mut place, mut unwanted) = (0, None);
-        scanner.members(
-            #[inline(always)]
-            |name, value| {
-                let mut is_wanted = false;
-                let name_text = name.as_ref().map(|name| name.text(text, &mut self.name_scratch));
-                for (cell, &(wanted_name, wanted_place)) in cells.iter_mut().zip(&self.wanted) {
-                    let fits = match name_text {
-                        Some(name) => names_match(name, wanted_name, || {
-                            cell.kind == Kind::Absent && self.wanted.iter().all(|it| it.0 != name)
-                        }),
-                        None => wanted_place == Some(place),
-                    };
-                    if fits {
-                        (*cell, is_wanted) = (to_cell(text, &value, scratch), true);
+        self.template.clear();
+        self.ending = None;
+        let (mut value_end, mut unwanted, mut is_model) = (start, None, true);
+        scanner.members(|name, value| {
+            let (place, mut target) = (self.template.len(), None);
+            let name_text = name.as_ref().map(|name| name.text(text, &mut self.name_scratch));
+            for (number, (cell, &(wanted_name, wanted_place))) in
+                cells.iter_mut().zip(&self.wanted).enumerate()
+            {
+                let any_case =
+                    |name| cell.kind == Kind::Absent && self.wanted.iter().all(|it| it.0 != name);
+                let fits = match name_text {
+                    // Another letter case will do until the exact name turns up.
+                    Some(name) => {
+                        name.eq_ignore_ascii_case(wanted_name)
+                            && (name == wanted_name || any_case(name))
                     }
+                    None => wanted_place == Some(place),
+                };
+                if fits {
+                    *cell = to_cell(text, &value, scratch);
+                    is_model &= target.replace(number).is_none();
                 }
-                if !is_wanted {
-                    unwanted = Some(name.unwrap_or(value).range);
-                }
-                place += 1;
-            },
-        )?;
+            }
+            let written = value.written();
+            self.template.push((Span::within(text, value_end..written.start), target));
+            value_end = written.end;
+            if target.is_none() {
+                unwanted = Some(name.unwrap_or(value).range);
+            }
+        })?;
         let end = scanner.finish()?;
-        if self.schema.fixed_shape && place != cells.len() {
-            bail!("expected {} fields, found {place}", cells.len());
+        if self.schema.fixed_shape && self.template.len() != cells.len() {
+            bail!("expected {} fields, found {}", cells.len(), self.template.len());
         }
         if let (Some(range), Some(_)) = (unwanted, &self.schema.others) {
             let member = crate::excerpt(&text[range]);
@@ -101,16 +159,9 @@ impl<'a> Picker<'a> {
                 seen.store(true, Relaxed);
             }
         }
+        self.ending = is_model.then(|| Span::within(text, value_end..end + 1));
         Ok(end)
     }
-}
-
-/// A name in another letter case will do until the exact one turns up, unless it is wanted itself.
-#[inline(always)]
-fn names_match(name: &[u8], wanted: &[u8], any_case: impl Fn() -> bool) -> bool {
-    name.len() == wanted.len()
-        && (name.iter().zip(wanted).all(|(a, b)| a == b)
-            || name.eq_ignore_ascii_case(wanted) && any_case())
 }
 
 #[inline(always)]

@@ -198,8 +198,9 @@ fn read_rows(layout: &Layout, text: &[u8], start: usize) -> Vec<(usize, Option<T
 }
 
 pub fn rows(body: &[u8]) {
-    let text = [b"x,y\n", &body.replace("\r", "")[..], b"\n"].concat();
     for format in [Format::Csv, Format::Tsv, Format::Jsonl, Format::Words] {
+        let first = if format == Format::Jsonl { "{\"a\":0,\"b\":0}\n" } else { "x,y\n" };
+        let text = [first.as_bytes(), &body.replace("\r", ""), b"\n"].concat();
         for field in ["1", "a"] {
             let options = FormatOptions { format: Some(format), ..FormatOptions::default() };
             let schema = Schema::new(options, vec![field.into()]).unwrap().with_others(vec![]);
@@ -211,6 +212,9 @@ pub fn rows(body: &[u8]) {
                     read_rows(&layout, &text, cut.resume),
                 ];
                 assert_eq!(halves.concat(), rows, "{cut:?} of {:?}", text.as_bstr());
+            }
+            for (start, fields) in rows.iter().filter(|_| format == Format::Jsonl) {
+                assert_eq!(read_rows(&layout, &text, *start)[0].1, *fields, "{:?}", text.as_bstr());
             }
             let rows: Option<Vec<_>> = rows.into_iter().map(|(_, fields)| fields).collect();
             if let (Some(rows), Format::Csv, "1") = (rows, format, field) {

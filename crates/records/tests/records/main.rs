@@ -104,6 +104,22 @@ fn rows() {
 }
 
 #[test]
+fn json_rows() {
+    let rows = &[
+        "{\"a\":1,\"b\":\"x\"}\n",
+        "{\"a\":\"\\t\",\"b\":[2]}\n",
+        "{\"b\":3, \"A\":null}\n",
+        "{\"a\":4}\n",
+        "[5,6]\n",
+    ];
+    random_texts(
+        &[rows, rows, rows, &["{\"a\":", "1", ",\"b\":", "}", "\n", " "]],
+        12,
+        checks::rows,
+    );
+}
+
+#[test]
 fn patterns() {
     random_texts(&[&["a", "b", "ab", " ", "\n", "é"]], 40, checks::patterns);
 }

@@ -1,7 +1,7 @@
 //! Every fuzzing target. `FUZZ_TARGET` picks one; it works in the current folder.
 #![no_main]
 
-#[path = "../../../crates/records/tests/records/checks.rs"]
+#[path = "../../crates/records/tests/records/checks.rs"]
 mod checks;
 
 use std::collections::BTreeMap;
