@@ -4,7 +4,8 @@ use anyhow::ensure;
 use tabreduce::pattern::Pattern;
 use tabreduce::{Block, Job, Key, Mapper, Output, Pairs, Reducer, Result, Span, Values};
 
-use crate::top::{self, Limit};
+use crate::ranking::rank;
+use crate::top::Limit;
 
 pub fn job() -> Job {
     Job::new("grep", Matches::new, |()| Ok(Counts))
@@ -14,7 +15,7 @@ pub fn job() -> Job {
             "echo a1 b22 a1 | grep-mapper '[a-z][0-9]+' | sort | grep-reducer | top-mapper | sort | top-reducer -n all",
         )
         .plan(|(), plan| {
-            top::rank(plan, Limit::ALL);
+            rank(plan, Limit::ALL);
             Ok(())
         })
 }

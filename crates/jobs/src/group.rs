@@ -15,7 +15,7 @@ use tabreduce::{
     Block, Compound, Job, Key, Mapper, Pairs, Result, Row, Schema, Shape, Span, Spell,
 };
 
-use crate::top;
+use crate::ranking::Ranking;
 use figure::{Figure, Figures};
 use summary::Summary;
 
@@ -31,7 +31,7 @@ pub fn job() -> Job {
             r"printf 'city,temp\nOslo,1\nOslo,2\n' | tabreduce group --by city --count --mean temp",
             r"printf 'city,temp\nOslo,1\nOslo,2\n' | group-mapper --by city --sum temp | sort | group-reducer",
         )
-        .plan(top::Ranking::plan)
+        .plan(Ranking::plan)
 }
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use tabreduce::{
     Block, Job, Key, Mapper, Output, Pairs, Reducer, Result, Shape, Values, Words, text,
 };
 
-use crate::top;
+use crate::ranking::Ranking;
 
 const TOTAL: &str = "total";
 
@@ -18,7 +18,7 @@ pub fn job() -> Job {
             "echo a bb cc | tabreduce length --chart",
             "echo a bb cc | length-mapper --list | sort | length-reducer",
         )
-        .plan(top::Ranking::plan)
+        .plan(Ranking::plan)
 }
 
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ pub mod join;
 pub mod length;
 pub mod matmul;
 pub mod matrix;
+mod ranking;
 pub mod stats;
 pub mod tfidf;
 pub mod top;

@@ -39,39 +39,15 @@ pub fn job() -> Job {
         })
 }
 
-/// Adds a step that ranks the result by its last field.
-pub(crate) fn rank(plan: &mut Plan, limit: Limit) {
-    plan.then_rearrange(job()).feeds[0].option("-n", limit.to_string());
-}
-
-/// The options of a job whose result can be ranked.
 #[derive(clap::Args)]
-pub(crate) struct Ranking {
-    /// Show only the K lines with the largest last field, largest first; K may be "all"
-    #[arg(long, value_name = "K")]
-    top: Option<Limit>,
-    #[command(flatten)]
-    drawing: Drawing,
-}
-
-impl Ranking {
-    pub fn plan(self, plan: &mut Plan) -> Result<()> {
-        if let Some(limit) = self.top {
-            rank(plan, limit);
-        }
-        self.drawing.plan(plan)
-    }
-}
-
-#[derive(clap::Args)]
-struct Drawing {
+pub(crate) struct Drawing {
     /// Draw each line's last field as a bar
     #[arg(long)]
     chart: bool,
 }
 
 impl Drawing {
-    fn plan(self, plan: &mut Plan) -> Result<()> {
+    pub fn plan(self, plan: &mut Plan) -> Result<()> {
         if self.chart { plan.draw_chart() } else { Ok(()) }
     }
 }

@@ -3,7 +3,7 @@
 use tabreduce::words::WordOptions;
 use tabreduce::{Block, Job, Key, Mapper, Output, Pairs, Reducer, Result, Shape, Values, Words};
 
-use crate::top;
+use crate::ranking::Ranking;
 
 pub fn job() -> Job {
     let mapper = |options: WordOptions| Words::new(&options).map(EachWord);
@@ -13,7 +13,7 @@ pub fn job() -> Job {
             "echo a b a c | tabreduce wc --top 2",
             "echo a b a c | wc-mapper | sort | wc-reducer",
         )
-        .plan(top::Ranking::plan)
+        .plan(Ranking::plan)
 }
 
 struct EachWord(Words);

@@ -17,12 +17,14 @@ const OVER_MEMORY: &str = "YARN killed a container for its memory; lower --memor
     mapreduce.map.memory.mb and mapreduce.reduce.memory.mb";
 
 /// Words in a log, and what they mean.
-const SIGNS: [(&str, &str); 9] = [
+const SIGNS: [(&str, &str); 11] = [
     ("version `GLIBC_", WRONG_BUILD),
     ("Exec format error", WRONG_BUILD),
     ("cannot execute binary file", WRONG_BUILD),
     ("error while loading shared libraries", WRONG_BUILD),
-    // What a shell says on being handed a foreign program as a script.
+    // Java hands a program that it cannot start to a shell, as if it were a script.
+    ("subprocess failed with code 126", WRONG_BUILD),
+    ("subprocess failed with code 127", WRONG_BUILD),
     ("Syntax error:", WRONG_BUILD),
     ("native zStandard library", NO_ZSTD),
     ("beyond physical memory limit", OVER_MEMORY),
