@@ -134,8 +134,14 @@ impl Submission<'_> {
         if self.plan.options.writing.parts.is_none() {
             let cat = shell::join(self.hadoop.cat_parts_command(&self.output_of(jobs.len() - 1)?))?;
             let chart = self.plan.chart.then(|| "--chart".into());
-            let file =
-                self.plan.options.common.output.iter().filter(|path| *path != "-").map(Into::into);
+            let file = self
+                .plan
+                .options
+                .common
+                .output
+                .iter()
+                .filter(|path| path.as_os_str() != "-")
+                .map(Into::into);
             let merge = ourselves([MERGE.into()].into_iter().chain(chart).chain(file).collect())?;
             commands.push([cat, merge].join(&b" | "[..]));
         }

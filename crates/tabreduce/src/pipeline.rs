@@ -16,7 +16,8 @@ pub fn print(plan: &Plan) -> Result<()> {
         return Err(exit::usage(anyhow!("a pipeline has no stage for --chart")));
     }
     let (common, writing) = (&plan.options.common, &plan.options.writing);
-    let target = writing.parts.as_ref().or(common.output.as_ref().filter(|path| *path != "-"));
+    let target =
+        writing.parts.as_ref().or(common.output.as_ref().filter(|path| path.as_os_str() != "-"));
     let draft = target
         .map(|target| target.with_file_name(format!(".tabreduce-{:x}.partial", fastrand::u32(..))));
     let mut stages = vec![];
