@@ -14,7 +14,13 @@ fixtures_under() {
   bin=$("$root/scripts/build.sh" static "$1")
   for source in "$root"/crates/cli/src/bin/*.rs; do
     program=$(basename "$source" .rs)
-    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "${*:2}" "$bin/$program" >"$program"
+    # A printed pipeline names the foreign programs by their paths, and must use these instead.
+    cat >"$program" <<WRAPPER
+#!/usr/bin/env bash
+[[ " \$* " == *" --dry-run "* ]] || exec ${*:2} "$bin/$program" "\$@"
+set -o pipefail
+${*:2} "$bin/$program" "\$@" | sed "s|$bin/||g"
+WRAPPER
     chmod +x "$program"
   done
   ONLY='' BIN_DIR=$PWD "$root/scripts/tests/fixtures.sh" >&2
