@@ -14,6 +14,7 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use records::text::{self, Reader};
 
+use crate::system;
 use crate::task::Split;
 pub use block::Block;
 pub(crate) use block::{Place, Skips};
@@ -110,7 +111,7 @@ impl Input {
     /// The bytes, unpacked but not decoded.
     pub fn open(&self, progress: Option<&ProgressBar>) -> Result<Reader<'static>> {
         let mut bytes: Reader = match &self.origin {
-            Origin::Stdin => Box::new(standard(io::stdin())?),
+            Origin::Stdin => Box::new(standard(io::stdin()).inspect(system::widen_pipe)?),
             Origin::Path(path) => Box::new(File::open(path)?),
             Origin::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
             Origin::Copy(file) | Origin::Temporary(file) => Box::new(ReadAt(file.clone(), 0)),

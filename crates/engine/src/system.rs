@@ -52,6 +52,16 @@ pub fn release_large_blocks() {
     }
 }
 
+/// If `file` is a pipe, lets its writer run on while we are busy with a block.
+pub fn widen_pipe(file: &std::fs::File) {
+    // SAFETY: the descriptor is open, and this request takes no pointer.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), libc::F_SETPIPE_SZ, 512 << 10);
+    }
+    _ = file;
+}
+
 pub fn physical_memory() -> usize {
     // SAFETY: sysconf takes no pointers.
     let (pages, size) =
