@@ -56,13 +56,12 @@ impl Stash {
         if self.file.is_some() {
             self.for_each_in_file(&mut visit)?;
         }
-        // Padding lets the last items be read in whole words too.
-        let (mut at, end, mut visited) = (0, self.recent.len(), Ok(()));
-        self.recent.extend_from_slice(&[0; 24]);
-        while let Some(len) = self.recent[at..end].first_chunk().filter(|_| visited.is_ok()) {
-            let item = at + 4..at + 4 + u32::from_le_bytes(*len) as usize;
-            at = item.end;
-            visited = visit(Span::within(&self.recent, item));
+        let (mut rest, mut visited) = (Span::pad(&mut self.recent), Ok(()));
+        let end = rest.len();
+        while let Some(len) = rest.first_chunk().filter(|_| visited.is_ok()) {
+            let item_end = 4 + u32::from_le_bytes(*len) as usize;
+            visited = visit(rest.slice(4..item_end));
+            rest = rest.slice(item_end..rest.len());
         }
         self.recent.truncate(end);
         visited

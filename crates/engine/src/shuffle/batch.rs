@@ -217,7 +217,7 @@ impl<V> Batch<V> {
         if self.arena.is_empty() {
             return;
         }
-        self.arena.extend_from_slice(&[0; 24]);
+        Span::pad(&mut self.arena);
         let (hasher, mut has_long) = (foldhash::fast::FixedState::with_seed(SEEDS[3]), false);
         for Entry { key, .. } in self.entries.iter_mut().filter(|entry| entry.key.is_long()) {
             let ((joined, key_len), [_, offset, lengths]) = (key.joined(&self.arena), key.words());

@@ -133,6 +133,7 @@ impl<V: Value> Table<V> {
     /// In order of arrival, which gives frequent keys their home slots. Of a key's several
     /// entries, only the first is indexed.
     fn index_all(&mut self, slots: usize) {
+        // The old index is freed first, so that the two never share the budget.
         (self.index, self.first_indexed) = (Index::default(), 0);
         self.index = Index::new(slots);
         let Batch { entries, arena } = &self.pairs;

@@ -39,8 +39,7 @@ impl<'a, 'e> Line<'a, 'e> {
 
     /// Hands over the n-grams so far, and keeps only the words that the next one needs.
     pub fn flush(&mut self) {
-        let len = self.joined.len();
-        self.joined.extend_from_slice(&[0; 24]);
+        let len = Span::pad(&mut self.joined).len();
         (self.each)(&self.joined, &self.ngrams);
         self.ngrams.clear();
         self.starts.drain(..self.starts.len().saturating_sub(self.context));
