@@ -90,7 +90,7 @@ fn shuffle(data: &[u8]) {
     }
     pairs.flush().unwrap();
     let mut wanted = wanted.into_iter();
-    let merged = store.finish().for_each(&mut |key, values| {
+    let merged = store.finish().unwrap().for_each(&mut |key, values| {
         while let Some((sub_key, count)) = values.next()? {
             assert_eq!(
                 Some(((key.bytes().to_vec(), sub_key.bytes().to_vec()), count)),
@@ -107,5 +107,6 @@ fn streaming(_data: &[u8]) {
     {
         tabreduce_streaming::local::fuzz::parse(_data);
         tabreduce_streaming::cluster::fuzz(_data);
+        tabreduce::fuzz(_data);
     }
 }

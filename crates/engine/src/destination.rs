@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cleanup::Cleanup;
 use crate::exit::Closed;
 use crate::input::{Input, standard};
-use crate::stash::{spill_failure, temporary_file};
+use crate::{spill_failure, temporary_file};
 
 pub trait Destination: Send {
     /// How many part files the keys are divided among.

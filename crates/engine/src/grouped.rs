@@ -33,7 +33,7 @@ impl<'a, V: Value> Grouped<'a, V> {
     fn reduce_gathered(&mut self) -> Result<()> {
         self.gathered = 0;
         let store = std::mem::replace(&mut self.store, Store::new(self.budget));
-        store.finish().for_each(&mut |key, values| {
+        store.finish()?.for_each(&mut |key, values| {
             self.out.start_key(key);
             self.reducer.reduce(key, values, &mut self.out)
         })

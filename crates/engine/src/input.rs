@@ -103,7 +103,7 @@ impl Input {
         if !matches!(self.origin, Origin::Stdin) && self.size().is_some() {
             return Ok(self);
         }
-        let mut copy = crate::stash::temporary_file()?;
+        let mut copy = crate::temporary_file()?;
         io::copy(&mut self.open(None)?, &mut copy)?;
         Ok(Self { origin: Origin::Copy(Arc::new(copy)), ..self })
     }

@@ -119,6 +119,7 @@ impl Spell for Whole<'_> {
 }
 
 impl Spell for Decimal {
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         self.write_ordered(false, out);
     }
@@ -128,6 +129,7 @@ impl Spell for Decimal {
 pub struct Descending<'a>(pub &'a Decimal);
 
 impl Spell for Descending<'_> {
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         self.0.write_ordered(true, out);
     }
@@ -145,12 +147,12 @@ impl Spell for () {
 }
 
 impl<T: Spell + ?Sized> Spell for &T {
-    #[inline]
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         T::spell(self, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn spelled(&self) -> Option<Span<'_>> {
         T::spelled(self)
     }
@@ -184,6 +186,25 @@ impl<I: Iterator<Item: Spell> + Clone> Spell for Compound<I> {
             }
             field.spell(out);
         }
+    }
+}
+
+/// A key or part of one that is spelled once, to be emitted often.
+pub struct Spelled {
+    padded: Vec<u8>,
+    len: usize,
+}
+
+impl Spelled {
+    pub fn new(key: impl Spell) -> Self {
+        let mut padded = vec![];
+        key.spell(&mut padded);
+        Self { len: Span::pad(&mut padded).len(), padded }
+    }
+
+    #[inline(always)]
+    pub fn key(&self) -> Key<'_> {
+        Key(Span::within(&self.padded, 0..self.len))
     }
 }
 
@@ -226,6 +247,13 @@ impl<'a> Key<'a> {
     pub fn pair(self) -> Result<(Self, Self)> {
         let (first, rest) = self.0.split_once(SEPARATOR).ok_or_else(|| self.misspelled())?;
         Ok((Self(first), Self(rest)))
+    }
+
+    /// Whether this is a tuple whose first fields are `start`.
+    #[inline(always)]
+    pub(crate) fn starts_with(self, start: Self) -> bool {
+        let len = start.0.len();
+        self.0.get(len) == Some(&SEPARATOR) && self.0.slice(0..len).equals(start.0)
     }
 
     #[inline]
@@ -284,7 +312,7 @@ impl<'a> Key<'a> {
 }
 
 impl Spell for Key<'_> {
-    #[inline]
+    #[inline(always)]
     fn spell(&self, out: &mut Vec<u8>) {
         self.0.append_to(out);
     }

@@ -80,7 +80,7 @@ pub fn map_and_sort<V: Value>(
     let (runs, tally) = phase.on_threads(&|worker, call_for_help| {
         let mut store = Store::new(settings.table_budget());
         phase.work(worker, &mut store, call_for_help)?;
-        Ok((!phase.failed.load(Relaxed)).then(|| store.finish()))
+        (!phase.failed.load(Relaxed)).then(|| store.finish()).transpose()
     })?;
     Ok((runs.into_iter().flatten().collect(), tally))
 }

@@ -202,7 +202,8 @@ impl<'a> Line<'_, 'a> {
         let mut buffer = zmij::Buffer::new();
         // Adding zero turns -0 into 0.
         let text = buffer.format(number + 0.0);
-        if text.contains('e') {
+        // An exponent is a sign and up to three digits.
+        if text.as_bytes().iter().rev().take(5).any(|&byte| byte == b'e') {
             self.field().extend_from_slice(number.to_string().as_bytes());
         } else {
             self.field().extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());

@@ -1,11 +1,16 @@
 use anyhow::{Error, Result};
 
-use crate::shuffle::Batch;
+use crate::shuffle::{Batch, Store, Widen};
 use crate::{Spell, Value};
 
 /// Takes a mapper's pairs, a batch at a time.
 pub trait Sink<V> {
     fn accept(&mut self, batch: &Batch<V>) -> Result<()>;
+
+    /// A store needs no order, so it can take counts apart from other pairs.
+    fn as_store(&mut self) -> Option<&mut Store<V>> {
+        None
+    }
 
     /// Blocks are numbered from zero, across threads, as they are read.
     fn start_block(&mut self, _number: usize) {}
@@ -21,6 +26,8 @@ pub trait Sink<V> {
 /// a job's own code free of the choice of sink.
 pub struct Pairs<'a, V> {
     batch: Batch<V>,
+    /// Present once a pair has been counted, if the sink is a store.
+    counts: Option<(Batch<u64>, Widen<V>)>,
     sink: &'a mut dyn Sink<V>,
     /// Held until the next flush, so that emitting cannot fail.
     error: Option<Error>,
@@ -28,7 +35,7 @@ pub struct Pairs<'a, V> {
 
 impl<'a, V: Value> Pairs<'a, V> {
     pub fn new(sink: &'a mut dyn Sink<V>) -> Self {
-        Self { batch: Batch::default(), sink, error: None }
+        Self { batch: Batch::default(), counts: None, sink, error: None }
     }
 
     #[inline(always)]
@@ -45,9 +52,35 @@ impl<'a, V: Value> Pairs<'a, V> {
         }
     }
 
+    /// Emits `V::from(1)`, in less time and memory if `V` is large. Merging `V::from(a)` and
+    /// `V::from(b)` must give `V::from(a + b)`.
+    #[inline(always)]
+    pub fn count(&mut self, key: impl Spell, sub_key: impl Spell)
+    where
+        V: From<u64>,
+    {
+        let Some((counts, _)) = &mut self.counts else {
+            return self.count_first(&key, &sub_key);
+        };
+        counts.push(key, sub_key, 1);
+        if counts.is_full() {
+            self.pass_on_counts();
+        }
+    }
+
+    #[inline(never)]
+    fn count_first(&mut self, key: impl Spell, sub_key: impl Spell)
+    where
+        V: From<u64>,
+    {
+        self.counts = self.sink.as_store().map(|_| (Batch::default(), V::from as _));
+        self.emit_with(key, sub_key, 1.into());
+    }
+
     /// Passes on what is waiting, and reports any failure since the last call.
     pub fn flush(&mut self) -> Result<()> {
         self.pass_on();
+        self.pass_on_counts();
         self.error.take().map_or(Ok(()), Err)
     }
 
@@ -62,5 +95,16 @@ impl<'a, V: Value> Pairs<'a, V> {
             self.error = self.sink.accept(&self.batch).err();
         }
         self.batch.clear();
+    }
+
+    #[inline(never)]
+    fn pass_on_counts(&mut self) {
+        if let Some(((counts, widen), store)) = self.counts.as_mut().zip(self.sink.as_store()) {
+            if self.error.is_none() {
+                counts.settle();
+                self.error = store.add_counts(counts, *widen).err();
+            }
+            counts.clear();
+        }
     }
 }

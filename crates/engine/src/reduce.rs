@@ -42,7 +42,7 @@ pub fn reduce<V: Value>(
         let claims = std::iter::repeat_with(|| claimed.fetch_add(1, Relaxed));
         for claim in claims.take_while(|&claim| claim < slices) {
             slice.set(claim);
-            shuffle.for_each_in_slice(claim, slices, &mut |key, values| {
+            shuffle.for_each_in_slice(claim, slices, settings.threads, &mut |key, values| {
                 out.start_key(key);
                 reducer.reduce(key, values, &mut out)
             })?;

@@ -4,17 +4,10 @@ use std::io::{BufReader, Read, Seek, Write};
 use anyhow::{Context, Result};
 use records::Span;
 
+use crate::spill_failure;
+
 /// A stash holds this many bytes in memory before it uses the disk.
 const MEMORY_BYTES: usize = 512 << 10;
-
-/// A file in `TMPDIR` that has no name, so nothing is left of it however the process ends.
-pub fn temporary_file() -> Result<File> {
-    tempfile::tempfile().with_context(spill_failure)
-}
-
-pub fn spill_failure() -> String {
-    format!("spilling to {} (set TMPDIR to use another folder)", std::env::temp_dir().display())
-}
 
 /// A list of byte strings of any length, for a reducer that must go over some values again.
 #[derive(Default)]

@@ -33,7 +33,7 @@ fn any_bytes_come_out_merged_and_in_order() {
                 *wanted.entry((key, sub_key)).or_insert(0) += count;
             }
             pairs.flush().unwrap();
-            stores.push(store.finish());
+            stores.push(store.finish().unwrap());
         }
         let mut found = vec![];
         let merged = stores.into_iter().collect::<Shuffle<u64>>().for_each(&mut |key, values| {

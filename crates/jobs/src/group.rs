@@ -11,9 +11,7 @@ mod summary;
 use anyhow::ensure;
 use smallvec::SmallVec;
 use tabreduce::rows::FormatOptions;
-use tabreduce::{
-    Block, Compound, Job, Key, Mapper, Pairs, Result, Row, Schema, Shape, Span, Spell,
-};
+use tabreduce::{Block, Compound, Job, Mapper, Pairs, Result, Row, Schema, Shape, Spell, Spelled};
 
 use crate::ranking::Ranking;
 use figure::{Figure, Figures};
@@ -47,18 +45,18 @@ struct Options {
 
 /// One summary that each row gives.
 struct Source {
-    /// The sub-key, with room after it so that it can be copied in whole words.
-    label: Vec<u8>,
+    /// The sub-key.
+    label: Spelled,
     number: Option<usize>,
 }
 
 struct Grouping {
     schema: Schema,
     keys: usize,
-    label_len: usize,
+
     sources: Vec<Source>,
     /// The figures that keep values one by one: each one's number, kind and field.
-    kept: Vec<(u64, Figure, usize)>,
+    kept: Vec<(Spelled, Figure, usize)>,
 }
 
 impl Grouping {
@@ -68,10 +66,9 @@ impl Grouping {
             "name the fields to group --by, or a figure such as --count"
         );
         let (keys, offset) = (by.len(), usize::from(by.is_empty()));
-        let label_len = offset + figures.len();
-        let blank = [vec![NO_KEY; offset], vec![ELSEWHERE; figures.len() + 24]].concat();
+        let blank = [vec![NO_KEY; offset], vec![ELSEWHERE; figures.len()]].concat();
         let (mut fields, mut kept) = (by, vec![]);
-        let mut sources = vec![Source { label: blank.clone(), number: None }];
+        let mut sources = vec![(blank.clone(), None)];
         for (place, (figure, name)) in figures.into_iter().enumerate() {
             let field = name.map_or(0, |name| {
                 fields.iter().position(|field| *field == name).unwrap_or_else(|| {
@@ -79,22 +76,27 @@ impl Grouping {
                     fields.len() - 1
                 })
             });
-            let serves = |source: &Source| {
-                !figure.is_numeric() || source.number.is_none_or(|it| it == field)
+            let serves = |(_, number): &(_, Option<usize>)| {
+                !figure.is_numeric() || number.is_none_or(|it| it == field)
             };
             let source = sources.iter().position(serves).unwrap_or_else(|| {
-                sources.push(Source { label: blank.clone(), number: None });
+                sources.push((blank.clone(), None));
                 sources.len() - 1
             });
-            sources[source].label[offset + place] = figure as u8;
+            let (label, number) = &mut sources[source];
+            label[offset + place] = figure as u8;
             if figure.is_numeric() {
-                sources[source].number = Some(field);
+                *number = Some(field);
             }
             if figure.keeps_values() {
-                kept.push((place as u64, figure, field));
+                kept.push((Spelled::new(place as u64), figure, field));
             }
         }
-        Ok(Self { schema: Schema::new(format, fields)?, keys, label_len, sources, kept })
+        let sources = sources
+            .iter()
+            .map(|&(ref label, number)| Source { label: Spelled::new(label), number })
+            .collect();
+        Ok(Self { schema: Schema::new(format, fields)?, keys, sources, kept })
     }
 
     #[inline(always)]
@@ -102,34 +104,35 @@ impl Grouping {
         let summary = |source: &Source| {
             source.number.map_or(Ok(None), |field| row.number(field)).map(Summary::of)
         };
-        let label = |source| Key::verbatim(Span::within(source, 0..self.label_len));
-        if let [only] = &self.sources[..] {
-            pairs.emit_with(&key, label(&only.label), summary(only)?);
+
+        if let ([only @ Source { number: None, .. }], []) = (&self.sources[..], &self.kept[..]) {
+            pairs.count(&key, only.label.key());
+        } else if let [only] = &self.sources[..] {
+            pairs.emit_with(&key, only.label.key(), summary(only)?);
         } else {
             // A bad row must give nothing, so every number is read before any is emitted.
             let summaries =
                 self.sources.iter().map(summary).collect::<Result<SmallVec<[_; 4]>>>()?;
             for (source, summary) in self.sources.iter().zip(summaries) {
-                pairs.emit_with(&key, label(&source.label), summary);
+                pairs.emit_with(&key, source.label.key(), summary);
             }
         }
         if self.kept.is_empty() { Ok(()) } else { self.keep_values(&key, row, pairs) }
     }
 
+    #[inline(never)]
     fn keep_values(&self, key: impl Spell, row: &Row, pairs: &mut Pairs<Summary>) -> Result<()> {
-        for &(place, figure, field) in &self.kept {
-            let once = Summary::of(None);
+        for (place, figure, field) in &self.kept {
+            let place = place.key();
             match figure {
-                Figure::Rows => {
-                    pairs.emit_with(&key, (place, row.line(), u64::from(row.is_json())), once)
-                }
+                Figure::Rows => pairs.count(&key, (place, row.line(), u64::from(row.is_json()))),
                 Figure::Median => {
-                    if let Some(number) = row.number(field)? {
-                        pairs.emit_with(&key, (place, number), once);
+                    if let Some(number) = row.number(*field)? {
+                        pairs.count(&key, (place, number));
                     }
                 }
-                _ if row.text(field).is_empty() => (),
-                _ => pairs.emit_with(&key, (place, row.text(field)), once),
+                _ if row.text(*field).is_empty() => (),
+                _ => pairs.count(&key, (place, row.text(*field))),
             }
         }
         Ok(())

@@ -182,13 +182,7 @@ impl Reducer for Scores {
             // The score needs the number of holders, so they are read twice.
             let mut holder_count = 0u64;
             holders.clear();
-            while entries
-                .peek()
-                .is_some_and(|next| next.fields().next().is_some_and(|it| it.bytes().equals(rest)))
-            {
-                let (entry, (count, Max(size))) =
-                    entries.next()?.context("an entry was peeked at")?;
-                let (_, id) = entry.pair()?;
+            while let Some((id, (count, Max(size)))) = entries.next_under(Key::verbatim(rest))? {
                 holders.push(|item| {
                     item.extend_from_slice(&(count as f64 / size as f64).to_le_bytes());
                     id.bytes().append_to(item);
@@ -197,11 +191,14 @@ impl Reducer for Scores {
             }
             // libm gives the same last digit on every machine; the system's logarithm need not.
             let rarity = libm::log(documents as f64 / holder_count as f64);
-            holders.for_each(|item| {
-                let (share, id) =
-                    (f64::from_le_bytes(item[..8].try_into()?), item.slice(8..item.len()));
-                out.line(2, 1).text(word).key(Key::verbatim(id)).float(share * rarity).end()
-            })?;
+            holders.for_each(
+                #[inline(always)]
+                |item| {
+                    let (share, id) =
+                        (f64::from_le_bytes(item[..8].try_into()?), item.slice(8..item.len()));
+                    out.line(2, 1).text(word).key(Key::verbatim(id)).float(share * rarity).end()
+                },
+            )?;
         }
         Ok(())
     }

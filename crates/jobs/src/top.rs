@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use tabreduce::decimal::Point;
 use tabreduce::{
     Block, Decimal, Descending, Job, Key, Mapper, Output, Pairs, Plan, Reducer, Result, Span,
-    Values,
+    Spelled, Values,
 };
 
 const USUAL: Limit = Limit(10);
@@ -126,8 +126,8 @@ impl Mapper for Candidates {
     type Value = u64;
 
     fn map(&self, block: &mut Block, pairs: &mut Pairs<u64>) -> Result<()> {
-        let key = self.count.limit.map_or(UNSET.into(), |limit| limit.to_string());
-        let key = Key::verbatim(key.as_str());
+        let key = Spelled::new(self.count.limit.map_or(UNSET.into(), |limit| limit.to_string()));
+        let key = key.key();
         let limit = self.count.limit.unwrap_or(Limit::ALL).0;
         // Only a block's best lines can be among the best of all.
         let mut best: Vec<(Reverse<Option<Decimal>>, Span)> = vec![];

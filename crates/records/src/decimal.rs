@@ -168,16 +168,24 @@ impl Decimal {
         with(negative, &digits[..digits.len() - zeros], digits.len() as isize - scale as isize)
     }
 
+    /// The sign, the eight [`swar::digits`] and the scale of the usual, short number.
+    #[inline(always)]
+    fn short_digits(&self) -> Option<(bool, u64, usize)> {
+        let (mantissa, scale) = self.small()?;
+        let mantissa = i64::try_from(mantissa).ok()?;
+        (mantissa.unsigned_abs() < 100_000_000 && scale < 8)
+            .then(|| (mantissa < 0, swar::digits(mantissa.unsigned_abs()), scale as usize))
+    }
+
     /// Appends the number with no exponent and no trailing zeros.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>) {
-        let short = self
-            .small()
-            .filter(|&(mantissa, scale)| mantissa.unsigned_abs() < 100_000_000 && scale < 8);
-        let Some((mantissa, scale)) = short else { return self.write_long(out) };
+        let Some((negative, digits, scale)) = self.short_digits() else {
+            return self.write_long(out);
+        };
         out.push(b'-');
-        out.truncate(out.len() - usize::from(mantissa >= 0));
-        let (digits, whole) = (swar::digits(mantissa.unsigned_abs() as u64), 8 - scale as usize);
+        out.truncate(out.len() - usize::from(!negative));
+        let whole = 8 - scale;
         let zeros = (digits.trailing_zeros() as usize / 8).min(whole - 1);
         swar::append_digits(digits >> (8 * zeros), whole - zeros, out);
         if scale > 0 {
@@ -277,6 +285,14 @@ impl Mul for &Decimal {
 impl Ord for Decimal {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
+        if let (&Repr::Small(top, low), &Repr::Small(other_top, other_low)) = (&self.0, &other.0)
+            && top.get() as u32 == other_top.get() as u32
+        {
+            // Equal scales, which lie between the mantissa's halves, do not disturb its order.
+            let whole =
+                |top: NonZeroU64, low: u64| i128::from(top.get() as i64) << 64 | i128::from(low);
+            return whole(top, low).cmp(&whole(other_top, other_low));
+        }
         match self.aligned(other) {
             Some((a, b, _)) => a.cmp(&b),
             None => self.cmp_unusual(other),

@@ -5,7 +5,7 @@
 
 use crate::Span;
 
-const fn repeat(byte: u8) -> u64 {
+pub const fn repeat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 

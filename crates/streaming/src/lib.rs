@@ -4,3 +4,6 @@ pub mod cluster;
 pub mod explain;
 pub mod local;
 pub mod shell;
+
+/// The property that lets a job read the folders inside its input folders.
+pub const RECURSIVE: &str = "mapreduce.input.fileinputformat.input.dir.recursive";

@@ -232,7 +232,7 @@ impl Submission<'_> {
 
         let mut requirements = vec![
             "stream.reduce.output=keyonlytext".into(),
-            "mapreduce.input.fileinputformat.input.dir.recursive=true".into(),
+            format!("{}=true", streaming::RECURSIVE),
         ];
         requirements
             .extend(is_fetched.then(|| "mapreduce.output.fileoutputformat.compress=false".into()));
@@ -264,4 +264,21 @@ impl Submission<'_> {
 
 fn text_of(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("{}: Hadoop's paths must be UTF-8", path.display()))
+}
+
+/// Feeds arbitrary bytes to this module's parsers.
+#[cfg(fuzzing)]
+pub fn fuzz(data: &[u8]) {
+    let words = |text: &[u8]| -> Vec<std::ffi::OsString> {
+        let word = |word: &[u8]| std::os::unix::ffi::OsStringExt::from_vec(word.into());
+        text.split(|&byte| byte == b' ').skip(1).map(word).collect()
+    };
+    if let Ok(command) = task::MapTask::parse(&words(data)).map(|task| task.command()) {
+        assert_eq!(task::MapTask::parse(&words(command.as_bytes())).unwrap().command(), command);
+    }
+    if let Ok(spool) = merge::Spool::read(data) {
+        let mut merged = vec![];
+        spool.merge(&mut merged).unwrap();
+        assert!(merged.len() <= data.len());
+    }
 }

@@ -27,9 +27,11 @@ pub use anyhow::{self, Result};
 pub use clap;
 pub use engine::{
     Block, Compound, Descending, Key, Line, List, Mapper, Max, Min, Output, Pairs, Reducer, Shape,
-    Spell, Stash, Value, Values, Whole, exit,
+    Spell, Spelled, Stash, Value, Values, Whole, exit,
 };
 pub use functions::{Emitter, Texts};
+#[cfg(fuzzing)]
+pub use hadoop::fuzz;
 pub use job::Job;
 pub use plan::{Feed, Plan, Step};
 pub use program::{Program, Tool};

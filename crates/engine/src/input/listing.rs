@@ -1,6 +1,5 @@
 //! From the paths that a user names to the files that are read.
 
-use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -13,8 +12,8 @@ use walkdir::WalkDir;
 use super::{Input, standard};
 
 /// Whether a folder's entry is passed over, as it is by Hadoop.
-pub fn is_hidden(name: &OsStr) -> bool {
-    matches!(name.as_bytes(), [b'_' | b'.', ..])
+pub fn is_hidden(path: impl AsRef<Path>) -> bool {
+    path.as_ref().file_name().is_some_and(|name| matches!(name.as_bytes(), [b'_' | b'.', ..]))
 }
 
 /// The files at or under `paths`; stdin for `-` or for no paths at all.
@@ -42,7 +41,7 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Input>> {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => entry,
                 Err(error) => match (error.path(), error.io_error()) {
-                    (Some(bad), _) if bad != path && bad.file_name().is_some_and(is_hidden) => {
+                    (Some(bad), _) if bad != path && is_hidden(bad) => {
                         continue;
                     }
                     (Some(bad), Some(cause)) => bail!("{}: {cause}", bad.display()),

@@ -1,248 +1,156 @@
-//! Merges sorted runs into one stream of keys, each with its values.
+//! Merges sorted runs in a tournament, which takes one comparison for each level and no branch.
 
-use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use records::Span;
 
-use super::Visit;
-use super::sort::prefix;
-use crate::{Key, Value};
+use super::page::{Page, Prefixes, Source, goes_on};
+use crate::Value;
+use crate::system::prefetch_whole;
 
-/// Bytes that follow every key in a buffer here, so that it can be read in whole words.
-const PADDING: [u8; 32] = [0; 32];
-
-/// Fills an empty page with a run's next pairs, or leaves it empty at the run's end.
-pub type Source<'a, V> = Box<dyn FnMut(&mut Page<V>) -> Result<()> + 'a>;
-
-struct Item<V> {
-    start: usize,
-    key_end: usize,
-    end: usize,
-    value: V,
-}
-
-/// A few consecutive pairs of a run.
-pub struct Page<V> {
-    bytes: Vec<u8>,
-    items: Vec<Item<V>>,
-}
-
-impl<V> Page<V> {
-    /// Adds a key and sub-key, which `joined` holds end to end.
-    #[inline]
-    pub fn push(&mut self, joined: Span, key_len: usize, value: V) {
-        let start = self.bytes.len();
-        joined.append_to(&mut self.bytes);
-        self.items.push(Item { start, key_end: start + key_len, end: self.bytes.len(), value });
-    }
-
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.items.len() >= 256 || self.bytes.len() >= 32 << 10
-    }
-}
+/// Small, so that the pages of many runs stay in the cache.
+pub const PAGE_BYTES: usize = 12 << 10;
+/// Stands for a run that has ended. It is above every pair's.
+const END: Prefixes = [u128::MAX, 0];
 
 /// A run's first unmerged pair.
 struct Cursor<'a, V> {
     source: Source<'a, V>,
     page: Page<V>,
     at: usize,
-    /// The first bytes of the key and of the sub-key, which settle most comparisons.
-    prefixes: [u128; 2],
 }
 
 impl<V> Cursor<'_, V> {
     #[inline(always)]
-    fn spans(&self) -> [Span<'_>; 2] {
-        let (item, bytes) = (&self.page.items[self.at], &self.page.bytes);
-        [Span::within(bytes, item.start..item.key_end), Span::within(bytes, item.key_end..item.end)]
-    }
-
-    /// Compares the key (part 0) or the sub-key (part 1), looking at its bytes only if it must.
-    #[inline(always)]
-    fn cmp<'b>(&self, part: usize, prefix: u128, bytes: impl FnOnce() -> Span<'b>) -> Ordering {
-        if self.prefixes[part] == prefix && prefix as u8 > 15 {
-            return self.spans()[part].bytes().cmp(&bytes());
-        }
-        self.prefixes[part].cmp(&prefix)
-    }
-
-    #[inline(always)]
-    fn is_before(&self, other: &Self) -> bool {
-        let cmp = |part| self.cmp(part, other.prefixes[part], || other.spans()[part]);
-        cmp(0).then_with(|| cmp(1)).is_lt()
-    }
-
-    /// Moves to the next pair, if there is one.
-    #[inline(always)]
-    fn advance(&mut self) -> Result<bool> {
+    fn advance(&mut self) -> Result<Prefixes> {
         self.at += 1;
         if self.at >= self.page.items.len() && !self.turn_page()? {
-            return Ok(false);
+            return Ok(END);
         }
-        let (item, bytes) = (&self.page.items[self.at], &self.page.bytes[..]);
-        let prefix_of = |start: usize, end: usize| {
-            let first = bytes[start..].first_chunk().expect("a page is padded");
-            prefix::<15>(u128::from_le_bytes(*first), end - start)
-        };
-        let has_sub_key = item.end > item.key_end;
-        self.prefixes = [
-            prefix_of(item.start, item.key_end),
-            if has_sub_key { prefix_of(item.key_end, item.end) } else { 0 },
-        ];
-        Ok(true)
+        let item = &self.page.items[self.at];
+        prefetch_whole(std::ptr::from_ref(item).wrapping_add(1));
+        Ok(item.prefixes)
     }
 
     #[inline(never)]
     fn turn_page(&mut self) -> Result<bool> {
         self.at = 0;
-        self.page.bytes.clear();
-        self.page.items.clear();
-        (self.source)(&mut self.page)?;
-        self.page.bytes.extend_from_slice(&PADDING);
-        Ok(!self.page.items.is_empty())
-    }
-}
-
-/// A key or sub-key, kept while its cursor moves on.
-#[derive(Default)]
-struct Held {
-    prefix: u128,
-    len: usize,
-    /// Only ever grows, and is longer than `len` by at least the padding.
-    bytes: Vec<u8>,
-}
-
-impl Held {
-    #[inline(always)]
-    fn take<V>(&mut self, cursor: &Cursor<V>, part: usize) {
-        let text = cursor.spans()[part];
-        (self.prefix, self.len) = (cursor.prefixes[part], text.len());
-        match (text.padded::<32>(), self.bytes.first_chunk_mut::<64>()) {
-            (Some(padded), Some(room)) => room[..32].copy_from_slice(padded),
-            _ => self.take_long(&text),
-        }
+        self.page.refill(&mut self.source).inspect(|_| self.page.set_prefixes())
     }
 
-    fn take_long(&mut self, text: &[u8]) {
-        self.bytes.resize(self.bytes.len().max(text.len() + 64), 0);
-        self.bytes[..text.len()].copy_from_slice(text);
-    }
-
-    #[inline(always)]
-    fn span(&self) -> Span<'_> {
-        Span::within(&self.bytes, 0..self.len)
-    }
-
-    #[inline(always)]
-    fn matches<V>(&self, cursor: &Cursor<V>, part: usize) -> bool {
-        cursor.cmp(part, self.prefix, || self.span()).is_eq()
+    fn parts(&self) -> [&[u8]; 2] {
+        [0, 1].map(|part| self.page.part(self.at, part).bytes())
     }
 }
 
 pub struct Merge<'a, V> {
-    /// A binary heap, least first.
-    #[expect(clippy::vec_box, reason = "cursors are large, and are swapped for nearly every pair")]
-    cursors: Vec<Box<Cursor<'a, V>>>,
-    sub_key: Held,
+    cursors: Vec<Cursor<'a, V>>,
+    /// For each cursor.
+    prefixes: Vec<Prefixes>,
+    /// A tree whose root is at 1 and whose leaves, the cursors, would follow its end. Each node
+    /// holds the cursor that lost there.
+    losers: Vec<usize>,
+    winner: usize,
+    /// The winner's.
+    least: Prefixes,
 }
 
 impl<'a, V: Value> Merge<'a, V> {
     pub fn new(sources: Vec<Source<'a, V>>) -> Result<Self> {
-        let mut cursors = vec![];
+        let (mut cursors, mut prefixes) = (vec![], vec![]);
         for source in sources {
-            let page = Page { bytes: vec![], items: vec![] };
-            let mut cursor = Box::new(Cursor { source, page, at: 0, prefixes: [0; 2] });
-            if cursor.advance()? {
+            let mut cursor = Cursor { source, page: Page::new(PAGE_BYTES), at: 0 };
+            let first = cursor.advance()?;
+            if first != END {
                 cursors.push(cursor);
+                prefixes.push(first);
             }
         }
-        cursors.sort_by(|a, b| a.spans().map(Span::bytes).cmp(&b.spans().map(Span::bytes)));
-        Ok(Self { cursors, sub_key: Held::default() })
-    }
-
-    pub fn for_each(mut self, visit: &mut Visit<V>) -> Result<()> {
-        let mut key = Held::default();
-        while let Some(least) = self.cursors.first() {
-            key.take(least, 0);
-            let mut values = Values { merge: &mut self, key: &key };
-            visit(Key(key.span()), &mut values)?;
-            while values.least().is_some() {
-                values.merge.advance()?;
-            }
+        let count = cursors.len();
+        let (mut losers, mut winners) = (vec![0; count], vec![0; count]);
+        winners.extend(0..count);
+        for node in (1..count).rev() {
+            let mut rivals = [winners[2 * node], winners[2 * node + 1]];
+            rivals.sort_by_key(|&rival| cursors[rival].parts());
+            [winners[node], losers[node]] = rivals;
         }
-        Ok(())
+        let winner = winners.get(1).copied().unwrap_or(0);
+        let least = prefixes.get(winner).copied().unwrap_or(END);
+        Ok(Self { cursors, prefixes, losers, winner, least })
     }
 
     #[inline(always)]
-    fn advance(&mut self) -> Result<()> {
-        let heap = &mut self.cursors;
-        if !heap[0].advance()? {
-            heap.swap_remove(0);
+    pub fn has_ended(&self) -> bool {
+        self.least[0] == END[0]
+    }
+
+    /// The least pair's key (part 0) or sub-key (part 1), and its prefix.
+    #[inline(always)]
+    pub fn part(&self, part: usize) -> (Span<'_>, u128) {
+        let Cursor { page, at, .. } = &self.cursors[self.winner];
+        (page.part(*at, part), self.least[part])
+    }
+
+    /// Whether there is a least pair, and that part of it is the given one.
+    #[inline(always)]
+    pub fn has<'b>(&self, part: usize, prefix: u128, text: impl FnOnce() -> Span<'b>) -> bool {
+        self.least[part] == prefix && (!goes_on(prefix) || *self.part(part).0 == *text())
+    }
+
+    /// The least pair's.
+    #[inline(always)]
+    pub fn value(&self) -> &V {
+        let Cursor { page, at, .. } = &self.cursors[self.winner];
+        &page.items[*at].value
+    }
+
+    /// Drops the least pair.
+    #[inline(always)]
+    pub fn advance(&mut self) -> Result<()> {
+        let (mut winner, mut least) = (self.winner, self.cursors[self.winner].advance()?);
+        self.prefixes[winner] = least;
+        let mut node = (winner + self.losers.len()) / 2;
+        while node > 0 {
+            let rival = self.losers[node];
+            let ([key, sub_key], theirs) = (least, self.prefixes[rival]);
+            let is_tied =
+                (theirs[0] == key) & (goes_on(key) | (theirs[1] == sub_key) & goes_on(sub_key));
+            let is_beaten = match is_tied {
+                true => self.is_before(rival, winner),
+                // A lesser sub-key turns `<` on the keys into `<=`.
+                false => theirs[0] < key + u128::from(theirs[1] < sub_key),
+            };
+            self.losers[node] = select_unpredictable(is_beaten, winner, rival);
+            winner = select_unpredictable(is_beaten, rival, winner);
+            least = self.prefixes[winner];
+            node /= 2;
         }
-        let (mut parent, mut child) = (0, 1);
-        while child < heap.len() {
-            child += usize::from(child + 1 < heap.len() && heap[child + 1].is_before(&heap[child]));
-            if !heap[child].is_before(&heap[parent]) {
-                break;
-            }
-            heap.swap(parent, child);
-            (parent, child) = (child, 2 * child + 1);
-        }
+        (self.winner, self.least) = (winner, least);
         Ok(())
     }
-}
 
-/// One key's values, merged by sub-key and in the order of those. They need not fit in memory.
-pub struct Values<'a, 'm, V> {
-    merge: &'a mut Merge<'m, V>,
-    key: &'a Held,
-}
-
-impl<'m, V: Value> Values<'_, 'm, V> {
-    /// The next sub-key and its value.
-    #[inline]
-    #[expect(clippy::should_implement_trait, reason = "an Iterator's items cannot borrow from it")]
-    pub fn next(&mut self) -> Result<Option<(Key<'_>, V)>> {
-        let least = match self.merge.cursors.first() {
-            Some(least) if self.key.matches(least, 0) => least,
-            _ => return Ok(None),
-        };
-        self.merge.sub_key.take(least, 1);
-        let mut value = least.page.items[least.at].value.clone();
-        self.merge.advance()?;
-        while let Some(least) = self.least()
-            && self.merge.sub_key.matches(least, 1)
-        {
-            value.merge(&least.page.items[least.at].value)?;
-            self.merge.advance()?;
-        }
-        Ok(Some((Key(self.merge.sub_key.span()), value)))
+    #[inline(never)]
+    fn is_before(&self, cursor: usize, other: usize) -> bool {
+        self.cursors[cursor].parts() < self.cursors[other].parts()
     }
 
-    /// The sub-key that [`Values::next`] will give.
-    #[inline]
-    pub fn peek(&self) -> Option<Key<'_>> {
-        self.least().map(|least| Key(least.spans()[1]))
-    }
-
-    /// All the remaining values merged into one, whatever their sub-keys.
-    #[inline]
-    pub fn total(&mut self) -> Result<V> {
-        let least = self.least().context("a key's values have been read already")?;
-        let mut total = least.page.items[least.at].value.clone();
-        self.merge.advance()?;
-        while let Some(least) = self.least() {
-            total.merge(&least.page.items[least.at].value)?;
-            self.merge.advance()?;
-        }
-        Ok(total)
-    }
-
-    #[inline(always)]
-    fn least(&self) -> Option<&Cursor<'m, V>> {
-        let least = self.merge.cursors.first()?;
-        if self.key.matches(least, 0) { Some(least) } else { None }
+    /// The merged runs as one, in which no key and sub-key come twice.
+    pub fn into_source(mut self) -> Source<'a, V> {
+        Box::new(move |merged: &mut Page<V>| {
+            while !merged.is_full() && !self.has_ended() {
+                let (Cursor { page, at, .. }, last) =
+                    (&self.cursors[self.winner], merged.items.len());
+                let ((joined, key_len), prefixes) = (page.joined(*at), self.least);
+                merged.push(joined, key_len, self.value().clone());
+                self.advance()?;
+                while (0..2).all(|part| self.has(part, prefixes[part], || merged.part(last, part)))
+                {
+                    merged.items[last].value.merge(self.value())?;
+                    self.advance()?;
+                }
+            }
+            Ok(())
+        })
     }
 }

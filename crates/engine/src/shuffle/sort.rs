@@ -10,7 +10,7 @@ use anyhow::Result;
 use records::Span;
 
 use super::batch::{Batch, Entry};
-use super::merge::{Page, Source};
+use super::page::{Page, Source};
 use crate::Value;
 use crate::system::{prefer_huge_pages, prefetch_whole};
 
@@ -19,6 +19,7 @@ const DIGIT: usize = 11;
 /// Keys that agree on this many bytes are compared whole, which bounds the recursion.
 const DEEPEST: usize = 32 * DIGIT;
 const AHEAD: usize = 16;
+const FEW_DESCENTS: usize = 32;
 
 /// The first `N` of a text's little-endian `bytes`, then its length or `N + 1` if it goes on, at
 /// the top of an integer. These compare as the texts do, as far as they go.
@@ -68,47 +69,71 @@ struct Depth {
     offset: usize,
 }
 
-pub struct Sorted<V> {
-    pairs: Batch<V>,
-    items: Vec<Item>,
+/// A sorted table, whatever type its values are kept in.
+pub trait Run<V>: Send + Sync {
+    fn len(&self) -> usize;
+
+    fn key(&self, rank: usize) -> Span<'_>;
+
+    /// The rank of the first entry whose key is not below `key`.
+    fn lower_bound(&self, key: &[u8]) -> usize;
+
+    fn source(&self, ranks: Range<usize>) -> Source<'_, V>;
 }
 
-impl<V: Value> Sorted<V> {
-    pub fn new(pairs: Batch<V>) -> Self {
+pub struct Sorted<V, R> {
+    pairs: Batch<V>,
+    items: Vec<Item>,
+    read: R,
+}
+
+impl<V, R> Sorted<V, R> {
+    pub fn new(pairs: Batch<V>, read: R) -> Self {
         let mut top = Depth { has_sub_keys: false, in_sub_key: false, offset: 0 };
-        let mut items = Vec::with_capacity(pairs.len());
+        let (mut items, mut last, mut descents) = (Vec::with_capacity(pairs.len()), 0, 0);
         prefer_huge_pages(&items);
         items.extend((0..pairs.len() as u32).map(|number| {
             top.has_sub_keys |= !parts(&pairs, &number.into()).1.is_empty();
-            item(&pairs, number, top)
+            let item = item(&pairs, number, top);
+            descents += usize::from(item < std::mem::replace(&mut last, item));
+            item
         }));
-        sort(&pairs, &mut items, top);
-        Self { pairs, items }
+        // Sorted files give a few ascending runs, which only the stable sort makes use of.
+        if descents <= FEW_DESCENTS {
+            items.sort()
+        } else {
+            items.sort_unstable_by_key(digit)
+        }
+        break_ties(&pairs, &mut items, top);
+        Self { pairs, items, read }
     }
+}
 
-    pub fn len(&self) -> usize {
+impl<V: Value, W, R: Fn(&V) -> W + Send + Sync> Run<W> for Sorted<V, R> {
+    fn len(&self) -> usize {
         self.pairs.len()
     }
 
-    pub fn key(&self, rank: usize) -> Span<'_> {
+    fn key(&self, rank: usize) -> Span<'_> {
         parts(&self.pairs, &self.items[rank]).0
     }
 
-    /// The rank of the first entry whose key is not below `key`.
-    pub fn lower_bound(&self, key: &[u8]) -> usize {
+    fn lower_bound(&self, key: &[u8]) -> usize {
         self.items.partition_point(|item| *parts(&self.pairs, item).0 < *key)
     }
 
-    pub fn source(&self, ranks: Range<usize>) -> Source<'_, V> {
+    fn source(&self, ranks: Range<usize>) -> Source<'_, W> {
         let mut rest = &self.items[ranks];
-        Box::new(move |page: &mut Page<V>| -> Result<()> {
-            while let Some(item) = rest.first().filter(|_| !page.is_full()) {
-                look_ahead(&self.pairs, rest);
+        Box::new(move |page: &mut Page<W>| -> Result<()> {
+            let mut coming = rest;
+            while let Some(item) = coming.first().filter(|_| !page.is_full()) {
+                look_ahead(&self.pairs, coming);
                 let entry = entry(&self.pairs, item);
                 let (joined, key_len) = entry.key.joined(&self.pairs.arena);
-                page.push(joined, key_len, entry.value.clone());
-                rest = &rest[1..];
+                page.push(joined, key_len, (self.read)(&entry.value));
+                coming = &coming[1..];
             }
+            rest = coming;
             Ok(())
         })
     }
@@ -131,9 +156,8 @@ fn look_ahead<V>(pairs: &Batch<V>, coming: &[Item]) {
     }
 }
 
-/// Sorts `items`, which hold the digits at `depth` and agree on all before it.
-fn sort<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
-    items.sort_unstable_by_key(digit);
+/// Finishes `items`, which are in the order of their digits at `depth` and agree on all before it.
+fn break_ties<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
     let (mut start, mut fetched) = (0, 0);
     while start < items.len() {
         let tied = digit(&items[start]);
@@ -149,13 +173,13 @@ fn sort<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
                 true => Depth { offset: depth.offset + DIGIT, ..depth },
                 false => Depth { in_sub_key: true, offset: 0, ..depth },
             };
-            break_tie(pairs, &mut items[start..end], deeper);
+            sort(pairs, &mut items[start..end], deeper);
         }
         start = end;
     }
 }
 
-fn break_tie<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
+fn sort<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
     if depth.offset > DEEPEST {
         return items.sort_unstable_by_key(|item| {
             let (key, sub_key) = parts(pairs, item);
@@ -166,5 +190,6 @@ fn break_tie<V>(pairs: &Batch<V>, items: &mut [Item], depth: Depth) {
         look_ahead(pairs, &items[at..]);
         items[at] = item(pairs, items[at] as u32, depth);
     }
-    sort(pairs, items, depth);
+    items.sort_unstable_by_key(digit);
+    break_ties(pairs, items, depth);
 }

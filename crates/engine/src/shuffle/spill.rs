@@ -1,7 +1,7 @@
 //! Sorted runs on disk.
 //!
 //! All of a thread's runs share one file, so any number of them needs one descriptor. A run is a
-//! series of frames: a length, then pairs, each as three lengths, key, sub-key and value.
+//! series of frames: a length, then pairs, each as two lengths, key, sub-key, value and LF.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -10,9 +10,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use records::Span;
 
-use super::merge::{Merge, Page, Source};
-use crate::Value;
-use crate::stash::{spill_failure, temporary_file};
+use super::merge::{Merge, PAGE_BYTES};
+use super::page::{Page, Source};
+use crate::{Value, spill_failure, temporary_file};
 
 const FRAME_BYTES: usize = 16 << 10;
 const WRITE_BYTES: usize = 256 << 10;
@@ -24,33 +24,32 @@ pub struct SpillFile {
 }
 
 impl SpillFile {
-    pub fn write<V: Value>(&mut self, pairs: Merge<V>) -> Result<Extent> {
+    /// Writes the merge of `sources` as one run.
+    pub fn write<V: Value>(&mut self, sources: Vec<Source<V>>) -> Result<Extent> {
         let file = match &self.file {
             Some(file) => file.clone(),
             None => self.file.insert(Arc::new(temporary_file()?)).clone(),
         };
         let mut run = Extent { file, start: self.len, end: self.len, largest_frame: 0 };
-        let (mut frames, mut frame, mut text) = (vec![], vec![], vec![]);
-        pairs.for_each(&mut |key, values| {
-            while let Some((sub_key, value)) = values.next()? {
-                text.clear();
-                value.write(&mut text);
-                for len in [key.bytes().len(), sub_key.bytes().len(), text.len()] {
-                    write_length(len, &mut frame);
-                }
-                key.bytes().append_to(&mut frame);
-                sub_key.bytes().append_to(&mut frame);
-                frame.extend_from_slice(&text);
-                run.largest_frame = run.largest_frame.max(frame.len());
-                if frame.len() >= FRAME_BYTES {
-                    close_frame(&mut frame, &mut frames);
-                    if frames.len() >= WRITE_BYTES {
-                        run.append(&mut frames)?;
-                    }
-                }
+        let (mut frames, mut frame) = (vec![], vec![]);
+        let (mut merged, mut page) = (Merge::new(sources)?.into_source(), Page::new(PAGE_BYTES));
+        while page.refill(&mut merged)? {
+            for (at, item) in page.items.iter().enumerate() {
+                let (joined, key_len) = page.joined(at);
+                write_length(key_len, &mut frame);
+                write_length(joined.len(), &mut frame);
+                joined.append_to(&mut frame);
+                item.value.write(&mut frame);
+                frame.push(b'\n');
             }
-            Ok(())
-        })?;
+            run.largest_frame = run.largest_frame.max(frame.len());
+            if frame.len() >= FRAME_BYTES {
+                close_frame(&mut frame, &mut frames);
+            }
+            if frames.len() >= WRITE_BYTES {
+                run.append(&mut frames)?;
+            }
+        }
         close_frame(&mut frame, &mut frames);
         run.append(&mut frames)?;
         self.len = run.end;
@@ -75,7 +74,7 @@ pub struct Extent {
 impl Extent {
     /// About how much memory it takes to read this run.
     pub fn reader_bytes(&self) -> usize {
-        2 * (FRAME_BYTES + self.largest_frame)
+        2 * (PAGE_BYTES + self.largest_frame)
     }
 
     fn append(&mut self, bytes: &mut Vec<u8>) -> Result<()> {
@@ -93,10 +92,12 @@ impl Extent {
                 at = 0;
             }
             while at < frame.len() && !page.is_full() {
-                let [key_len, sub_len, value_len] = [(); 3].map(|()| read_length(&frame, &mut at));
-                let joined = Span::within(&frame, at..at + key_len + sub_len);
-                at += joined.len() + value_len;
-                page.push(joined, key_len, V::parse(Span::within(&frame, at - value_len..at))?);
+                let [key_len, len] = [(); 2].map(|()| read_length(&frame, &mut at));
+                let (value, _) = Span::within(&frame, at + len..frame.len())
+                    .split_once(b'\n')
+                    .context("a spilled value has no end")?;
+                page.push(Span::within(&frame, at..at + len), key_len, V::parse(value)?);
+                at += len + value.len() + 1;
             }
             Ok(())
         })

@@ -15,7 +15,7 @@ use anyhow::Result;
 use super::batch::{Batch, Entry, FULL, Packed, SEEDS};
 use super::index::{Index, SMALL_SLOTS};
 use super::sketch::Sketch;
-use super::sort::{ITEM_BYTES, Sorted};
+use super::sort::{ITEM_BYTES, Run, Sorted};
 use crate::Value;
 use crate::system::{prefer_huge_pages, prefetch_whole};
 
@@ -23,7 +23,6 @@ use crate::system::{prefer_huge_pages, prefetch_whole};
 const CACHED_BYTES: usize = 32 << 10;
 /// From this many bytes on, a vector gets all the address space it may need, in huge pages.
 const LARGE_BYTES: usize = 256 << 10;
-const MOST_ENTRIES: usize = 1 << 28;
 
 pub struct Table<V> {
     pairs: Batch<V>,
@@ -37,18 +36,17 @@ pub struct Table<V> {
 }
 
 impl<V: Value> Table<V> {
+    /// Sorting takes the index's place, and needs more.
+    pub const ENTRY_BYTES: usize = size_of::<Entry<V>>() + ITEM_BYTES;
+
     pub fn new(budget: usize) -> Self {
         let (pairs, index, sketch) = (Batch::default(), Index::default(), Some(Sketch::default()));
         Self { pairs, index, first_indexed: 0, sketch, heap_size: 0, budget }
     }
 
-    /// Whether adding this many entries might break the budget.
-    pub fn is_full(&self, more: usize) -> bool {
-        let len = self.pairs.len() + more;
-        // Sorting takes the index's place, and needs more.
-        let bytes =
-            len * (size_of::<Entry<V>>() + ITEM_BYTES) + self.pairs.arena.len() + self.heap_size;
-        self.pairs.len() > 0 && (bytes > self.budget || len > MOST_ENTRIES)
+    /// The memory in use, or needed for sorting.
+    pub fn bytes(&self) -> usize {
+        self.pairs.len() * Self::ENTRY_BYTES + self.pairs.arena.len() + self.heap_size
     }
 
     pub fn add(&mut self, batch: &Batch<V>, entries: Range<usize>) -> Result<()> {
@@ -150,9 +148,10 @@ impl<V: Value> Table<V> {
         }
     }
 
-    pub fn sort(self) -> Sorted<V> {
+    /// The run hands on what `read` makes of each value.
+    pub fn sort<W>(self, read: impl Fn(&V) -> W + Send + Sync + 'static) -> Box<dyn Run<W>> {
         drop(self.index);
-        Sorted::new(self.pairs)
+        Box::new(Sorted::new(self.pairs, read))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use smallvec::SmallVec;
-use tabreduce::{Decimal, Key, Line, List, Output, Reducer, Result, Values};
+use tabreduce::{Decimal, Key, Line, List, Output, Reducer, Result, Spelled, Values};
 
 use super::figure::Figure;
 use super::summary::Summary;
@@ -95,11 +95,9 @@ impl Kept<'_, '_, '_> {
     /// Visits each value, in order, with how often it occurred.
     #[inline]
     fn for_each(self, mut visit: impl FnMut(Key, u64) -> Result<()>) -> Result<()> {
-        while let Some(next) = self.values.peek()
-            && next.pair()?.0.integer()? == self.place
-        {
-            let (sub_key, summary) = self.values.next()?.context(MIXED)?;
-            visit(sub_key.pair()?.1, summary.rows)?;
+        let place = Spelled::new(self.place);
+        while let Some((value, summary)) = self.values.next_under(place.key())? {
+            visit(value, summary.rows)?;
         }
         Ok(())
     }

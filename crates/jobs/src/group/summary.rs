@@ -21,8 +21,16 @@ impl Summary {
             Some(number) => {
                 Self { rows: 1, numbers: 1, sum: number.clone(), min: number.clone(), max: number }
             }
-            None => Self { rows: 1, ..Self::default() },
+            None => 1.into(),
         }
+    }
+}
+
+/// So many rows, with no number.
+impl From<u64> for Summary {
+    #[inline(always)]
+    fn from(rows: u64) -> Self {
+        Self { rows, ..Self::default() }
     }
 }
 
@@ -60,7 +68,7 @@ impl Value for Summary {
         let mut parts = text.split_at_most(3, b' ');
         let rows = u64::parse(parts.next().unwrap_or_default())?;
         Ok(match (parts.next(), parts.next()) {
-            (None, _) => Self { rows, ..Self::default() },
+            (None, _) => rows.into(),
             (Some(number), None) => Self { rows, ..Self::of(Some(Value::parse(number)?)) },
             (Some(numbers), Some(rest)) => {
                 let (numbers @ 1.., (sum, min, max)) = (u64::parse(numbers)?, Value::parse(rest)?)

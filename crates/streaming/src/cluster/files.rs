@@ -39,7 +39,7 @@ impl Hadoop {
         }
         let listing = output_of(&self.fs(&["-ls", "-d", pattern]))?;
         let paths = listing.lines().filter_map(parse_listing).map(|(_, file)| file.path);
-        Ok(paths.filter(|path| !Path::new(path).file_name().is_some_and(is_hidden)).collect())
+        Ok(paths.filter(|path| !is_hidden(path)).collect())
     }
 
     /// The files that a job with these inputs reads.
@@ -55,7 +55,7 @@ impl Hadoop {
                 .is_some_and(|folder| Path::new(&file.path).starts_with(folder))
             {
                 continue;
-            } else if Path::new(&file.path).file_name().is_some_and(is_hidden) {
+            } else if is_hidden(&file.path) {
                 hidden_folder = Some(file.path);
             } else if !is_folder {
                 files.push(file);

@@ -203,7 +203,7 @@ fn difference(before: &Folder, after: &Folder, budget: usize) -> Result<Option<S
         })?;
     }
     let (mut lost, mut gained, mut shown) = (0, 0, vec![]);
-    store.finish().for_each(&mut |line, sides| {
+    store.finish()?.for_each(&mut |line, sides| {
         let (before, after) = sides.total()?;
         let (sign, total) = if before > after { ('-', &mut lost) } else { ('+', &mut gained) };
         let times = before.abs_diff(after) as usize;

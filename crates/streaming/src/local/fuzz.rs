@@ -3,9 +3,11 @@
 use bstr::ByteSlice;
 
 use super::aggregate::Aggregate;
+use super::inputs::InputFile;
 use super::job::Job;
 use super::reports::{Counters, Log};
 use super::shuffle::Render;
+use super::splits::Division;
 use super::{arguments, inputs};
 
 /// The first line is key-field options, a command and a glob; later ones are words and pairs.
@@ -20,9 +22,12 @@ pub fn parse(data: &[u8]) {
         format!("-Dmapreduce.partition.keypartitioner.options={first}"),
     ];
     // clap would end the process for its own options.
+    let is_claps =
+        |word: &str| word.starts_with("--") || ["-h", "-help", "-info", "-V"].contains(&word);
     words.extend(
         rest.lines()
-            .filter(|word| !word.contains("--") && word.starts_with("-D"))
+            .take_while(|word| !word.contains('\t'))
+            .filter(|word| !is_claps(word))
             .map(String::from),
     );
     words.extend(
@@ -43,4 +48,10 @@ pub fn parse(data: &[u8]) {
     });
     aggregate.finish(&mut out);
     _ = Log::new("task", &job.reporting, Some(&Counters::default()), false).read(data);
+
+    std::fs::write("in", data).unwrap();
+    let files = [InputFile { path: "in".into(), len: data.len() as u64 }];
+    for split in job.input_format.splits(&files, Division::Into(3), 1).unwrap() {
+        job.input_format.feed(split, &mut std::io::sink()).unwrap();
+    }
 }

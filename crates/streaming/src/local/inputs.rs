@@ -1,14 +1,14 @@
 //! From the values of `-input` to files, by Hadoop's rules.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use engine::input::is_hidden;
 use records::text;
 
 use super::properties::Properties;
+use crate::RECURSIVE;
 
-const RECURSIVE: &str = "mapreduce.input.fileinputformat.input.dir.recursive";
 const IGNORED: &str = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
 
 pub struct InputFile {
@@ -66,17 +66,13 @@ pub fn list(patterns: &[String], subfolders: Subfolders) -> Result<Vec<InputFile
             }
         }
         ensure!(!paths.is_empty(), "-input {pattern}: no such file or folder");
-        paths.retain(|path| is_visible(path));
+        paths.retain(|path| !is_hidden(path));
         ensure!(!paths.is_empty(), "-input {pattern}: Hadoop skips names that start with _ or .");
         for path in paths {
             add(path, true, subfolders, &mut files)?;
         }
     }
     Ok(files)
-}
-
-fn is_visible(path: &Path) -> bool {
-    !path.file_name().is_some_and(is_hidden)
 }
 
 fn add(
@@ -101,7 +97,7 @@ fn add(
             let entries = path.read_dir().and_then(|all| all.map(|it| Ok(it?.path())).collect());
             let mut entries: Vec<PathBuf> = entries.context(name)?;
             entries.sort();
-            for entry in entries.into_iter().filter(|entry| is_visible(entry)) {
+            for entry in entries.into_iter().filter(|entry| !is_hidden(entry)) {
                 add(entry, false, subfolders, files)?;
             }
         }

@@ -82,16 +82,9 @@ impl Cutter {
 
     #[inline(always)]
     fn find_separator(&self, text: Span) -> Option<usize> {
-        const ONES: u128 = u128::MAX / 255;
-        match (&self.separator[..], text.padded()) {
-            // Most lines are short, and a call to memchr would cost more than the rest of the work.
-            (&[byte], Some(padded)) => {
-                let bytes = u128::from_le_bytes(*padded) ^ (ONES * u128::from(byte));
-                let zeros = bytes.wrapping_sub(ONES) & !bytes & (ONES * 0x80);
-                Some(zeros.trailing_zeros() as usize / 8).filter(|&at| at < text.len())
-            }
-            (&[byte], None) => text.find_byte(byte),
-            (separator, _) => text.find(separator),
+        match &self.separator[..] {
+            &[byte] => text.split_once(byte).map(|(before, _)| before.len()),
+            separator => text.find(separator),
         }
     }
 }

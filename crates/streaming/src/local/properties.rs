@@ -16,7 +16,7 @@ const RENAMED: &[(&str, &str)] = &[
     ("mapred.cache.archives", "mapreduce.job.cache.archives"),
     ("mapred.cache.files", "mapreduce.job.cache.files"),
     ("mapred.input.dir", "mapreduce.input.fileinputformat.inputdir"),
-    ("mapred.input.dir.recursive", "mapreduce.input.fileinputformat.input.dir.recursive"),
+    ("mapred.input.dir.recursive", crate::RECURSIVE),
     ("mapred.input.pathFilter.class", "mapreduce.input.pathFilter.class"),
     ("mapred.job.map.memory.mb", "mapreduce.map.memory.mb"),
     ("mapred.job.name", "mapreduce.job.name"),

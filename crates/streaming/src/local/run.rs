@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
                 let spare = || Sorter::new(Layout { lanes: 1, ..layout }, budget);
                 self.map_and_combine(number, split, combiner_passes, &spare, &mut sorter)?;
             }
-            Ok(sorter.finish())
+            sorter.finish()
         })?;
         self.crew.in_parallel(Lane::gather(sorted), |lane| self.reduce(lane)).map(drop)
     }
@@ -181,7 +181,7 @@ impl<'a> Run<'a> {
         let mut earlier = spare();
         self.map_and_combine(number, split, passes - 1, spare, &mut earlier)?;
         let task = Task { number, split: Some(split) };
-        earlier.finish().into_iter().try_for_each(|lane| {
+        earlier.finish()?.into_iter().try_for_each(|lane| {
             lane.deliver(Joined(&self.job.reduce_input_separator), |mut pairs| {
                 if pairs.is_finished() {
                     Ok(())

@@ -121,21 +121,17 @@ impl<'a> Sorter<'a> {
             layout.job.write_sortable(key, &mut stored);
             let key_end = stored.len();
             layout.write_sub_key(key, value, self.serial, &mut stored);
-            let end = stored.len();
-            // Room to copy short keys by whole words.
-            stored.extend([0; 24]);
+            let stored = Span::pad(&mut stored);
             let [key, sub_key] =
-                [0..key_end, key_end..end].map(|part| Key::verbatim(Span::within(&stored, part)));
+                [0..key_end, key_end..stored.len()].map(|part| Key::verbatim(stored.slice(part)));
             lanes[reducer % layout.lanes].emit_with(key, sub_key, 1);
         });
         lanes.iter_mut().try_for_each(Pairs::flush)
     }
 
-    pub fn finish(self) -> Vec<Lane<'a>> {
-        let lane = |(number, store): (usize, Store<u64>)| Lane {
-            layout: self.layout,
-            number,
-            runs: vec![store.finish()],
+    pub fn finish(self) -> Result<Vec<Lane<'a>>> {
+        let lane = |(number, store): (usize, Store<u64>)| {
+            Ok(Lane { layout: self.layout, number, runs: vec![store.finish()?] })
         };
         self.lanes.into_iter().enumerate().map(lane).collect()
     }

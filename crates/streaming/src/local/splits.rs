@@ -138,7 +138,7 @@ impl InputFormat {
         };
         let size = size.max(self.least_size);
         // The last split may be a tenth longer than the others.
-        let cuts = (1..).map(|count| count * size).take_while(|at| at + size / 10 < file.len);
+        let cuts = (size..file.len.saturating_sub(size / 10)).step_by(size as usize);
         Ok(cuts.take(most_cuts).chain([file.len]).collect())
     }
 

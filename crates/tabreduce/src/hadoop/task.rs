@@ -50,7 +50,7 @@ impl MapTask {
         words.join(" ")
     }
 
-    fn parse(words: &[OsString]) -> Result<Self> {
+    pub fn parse(words: &[OsString]) -> Result<Self> {
         let mut task = Self::default();
         for words in words.split(|word| word == AND) {
             let (mut words, mut branch) = (words.iter(), Branch::default());

@@ -1,0 +1,121 @@
+//! A merge as a reducer sees it: one key after another, each with its values.
+
+use anyhow::{Result, ensure};
+use records::Span;
+
+use super::merge::Merge;
+use crate::{Key, Value};
+
+/// What a reducer does with a key.
+pub type Visit<'a, V> = dyn FnMut(Key, &mut Values<V>) -> Result<()> + 'a;
+
+pub fn for_each_key<V: Value>(mut merge: Merge<V>, visit: &mut Visit<V>) -> Result<()> {
+    let (mut key, mut sub_key) = (Held::default(), Held::default());
+    while !merge.has_ended() {
+        key.take(merge.part(0));
+        let mut values = Values { merge: &mut merge, key: &key, sub_key: &mut sub_key };
+        visit(Key(key.span()), &mut values)?;
+        while values.has_more() {
+            values.merge.advance()?;
+        }
+    }
+    Ok(())
+}
+
+/// A key or sub-key, kept while the merge moves on.
+#[derive(Default)]
+struct Held {
+    prefix: u128,
+    len: usize,
+    /// Only ever grows, and has room after `len`, so that it can be read in whole words.
+    bytes: Vec<u8>,
+}
+
+impl Held {
+    #[inline(always)]
+    fn take(&mut self, (text, prefix): (Span, u128)) {
+        (self.prefix, self.len) = (prefix, text.len());
+        match (text.padded::<32>(), self.bytes.first_chunk_mut::<64>()) {
+            (Some(padded), Some(room)) => room[..32].copy_from_slice(padded),
+            _ => self.take_long(&text),
+        }
+    }
+
+    fn take_long(&mut self, text: &[u8]) {
+        self.bytes.resize(self.bytes.len().max(text.len() + 64), 0);
+        self.bytes[..text.len()].copy_from_slice(text);
+    }
+
+    #[inline(always)]
+    fn span(&self) -> Span<'_> {
+        Span::within(&self.bytes, 0..self.len)
+    }
+
+    #[inline(always)]
+    fn is_next<V: Value>(&self, merge: &Merge<V>, part: usize) -> bool {
+        merge.has(part, self.prefix, || self.span())
+    }
+}
+
+/// One key's values, merged by sub-key and in the order of those. They need not fit in memory.
+pub struct Values<'a, 'm, V> {
+    merge: &'a mut Merge<'m, V>,
+    key: &'a Held,
+    sub_key: &'a mut Held,
+}
+
+impl<V: Value> Values<'_, '_, V> {
+    /// The next sub-key and its value.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, reason = "an Iterator's items cannot borrow from it")]
+    pub fn next(&mut self) -> Result<Option<(Key<'_>, V)>> {
+        if !self.has_more() {
+            return Ok(None);
+        }
+        self.sub_key.take(self.merge.part(1));
+        let value = self
+            .merge_while(|values| values.sub_key.is_next(values.merge, 1) && values.has_more())?;
+        Ok(Some((Key(self.sub_key.span()), value)))
+    }
+
+    /// Like [`Values::next`], if the next sub-key is a tuple that starts with `first`. It gives
+    /// the rest of the tuple.
+    #[inline(always)]
+    pub fn next_under(&mut self, first: Key) -> Result<Option<(Key<'_>, V)>> {
+        if !self.peek().is_some_and(|next| next.starts_with(first)) {
+            return Ok(None);
+        }
+        Ok(self.next()?.map(|(sub_key, value)| (Key(sub_key.0.around(first.0.len()).1), value)))
+    }
+
+    /// The sub-key that [`Values::next`] will give.
+    #[inline]
+    pub fn peek(&self) -> Option<Key<'_>> {
+        self.has_more().then(|| Key(self.merge.part(1).0))
+    }
+
+    /// All the remaining values merged into one, whatever their sub-keys.
+    #[inline]
+    pub fn total(&mut self) -> Result<V> {
+        ensure!(self.has_more(), "a key's values have been read already");
+        self.merge_while(Self::has_more)
+    }
+
+    /// Takes the next value, and merges into it those that belong with it.
+    #[inline(always)]
+    fn merge_while(&mut self, belongs: impl Fn(&Self) -> bool) -> Result<V> {
+        let mut total = self.merge.value().clone();
+        loop {
+            self.merge.advance()?;
+            if !belongs(self) {
+                return Ok(total);
+            }
+            total.merge(self.merge.value())?;
+        }
+    }
+
+    #[inline(always)]
+    fn has_more(&self) -> bool {
+        self.key.is_next(self.merge, 0)
+    }
+}
