@@ -27,8 +27,8 @@ pub fn reduce<V: Value>(
     destination: &mut dyn Destination,
 ) -> Result<u64> {
     shuffle.compact()?;
-    let slices = if settings.threads > 1 { shuffle.slices() } else { 1 };
-    let (threads, parts) = (settings.threads.min(slices), destination.parts());
+    let slices = shuffle.slices(settings.threads);
+    let (threads, parts) = (settings.threads.min(slices.len()), destination.parts());
     let limit = match (threads, parts) {
         (1, 1) => BUFFER_BYTES,
         _ => (settings.memory / 16 / threads).min(64 << 20),
@@ -40,9 +40,9 @@ pub fn reduce<V: Value>(
             |pending: &Pending| turns.write(slice.get(), |destination| write(pending, destination));
         let mut out = Output::new(settings.style, parts, limit, &mut send);
         let claims = std::iter::repeat_with(|| claimed.fetch_add(1, Relaxed));
-        for claim in claims.take_while(|&claim| claim < slices) {
+        for claim in claims.take_while(|&claim| claim < slices.len()) {
             slice.set(claim);
-            shuffle.for_each_in_slice(claim, slices, settings.threads, &mut |key, values| {
+            shuffle.for_each_in(slices[claim], settings.threads, &mut |key, values| {
                 out.start_key(key);
                 reducer.reduce(key, values, &mut out)
             })?;

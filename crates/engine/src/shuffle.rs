@@ -34,6 +34,13 @@ pub use values::{Values, Visit};
 /// About this many entries make a slice.
 const SLICE_ENTRIES: usize = 1 << 14;
 
+/// A range of keys, which may be open at either end.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Slice<'a> {
+    from: Option<&'a [u8]>,
+    until: Option<&'a [u8]>,
+}
+
 /// Sorted runs, in memory and on disk.
 pub struct Shuffle<V> {
     tables: Vec<Box<dyn Run<V>>>,
@@ -58,7 +65,7 @@ impl<V: Value> Shuffle<V> {
     /// Visits every key in order.
     pub fn for_each(mut self, visit: &mut Visit<V>) -> Result<()> {
         self.compact()?;
-        self.for_each_in_slice(0, 1, 1, visit)
+        self.for_each_in(Slice::default(), 1, visit)
     }
 
     /// Merges runs on disk until there is memory to read all the rest at once.
@@ -74,37 +81,40 @@ impl<V: Value> Shuffle<V> {
         Ok(())
     }
 
-    /// Into how many slices the keys are best divided among threads.
-    pub(crate) fn slices(&self) -> usize {
-        if self.spilled.is_empty() { (self.entries() / SLICE_ENTRIES).max(1) } else { 1 }
+    /// Divides the keys among `threads`, in slices of about equal size as far as hot keys allow.
+    pub(crate) fn slices(&self, threads: usize) -> Vec<Slice<'_>> {
+        let mut edges = vec![None];
+        if let Some(largest) = self.tables.iter().max_by_key(|table| table.len())
+            && threads > 1
+            && self.spilled.is_empty()
+        {
+            let count = self.entries() / SLICE_ENTRIES;
+            edges.extend(
+                (1..count).map(|slice| Some(largest.key(largest.len() * slice / count).bytes())),
+            );
+            edges.dedup();
+        }
+        edges.push(None);
+        edges.windows(2).map(|pair| Slice { from: pair[0], until: pair[1] }).collect()
     }
 
     fn entries(&self) -> usize {
         self.tables.iter().map(|table| table.len()).sum()
     }
 
-    /// Visits the keys of one of `count` slices, which together hold every key once, in order.
-    /// A slice that has most of the work gets the help of all the `threads`.
-    pub(crate) fn for_each_in_slice(
+    /// Visits the keys of a slice. One that has most of the work gets the help of all the `threads`.
+    pub(crate) fn for_each_in(
         &self,
-        slice: usize,
-        count: usize,
+        slice: Slice,
         threads: usize,
         visit: &mut Visit<V>,
     ) -> Result<()> {
-        let largest = self.tables.iter().max_by_key(|table| table.len());
-        let start = |table: &dyn Run<V>, slice: usize| match largest {
-            _ if slice == 0 => 0,
-            Some(largest) if slice < count => {
-                table.lower_bound(&largest.key(largest.len() * slice / count))
-            }
-            _ => table.len(),
-        };
         let mut sources: Vec<Source<V>> =
             self.spilled.iter().map(|run| run.clone().source()).collect();
         let mut entries = 0;
         for table in &self.tables {
-            let ranks = start(&**table, slice)..start(&**table, slice + 1);
+            let rank = |key| table.lower_bound(key);
+            let ranks = slice.from.map_or(0, rank)..slice.until.map_or(table.len(), rank);
             entries += ranks.len();
             sources.push(table.source(ranks));
         }

@@ -7,10 +7,9 @@ use records::Span;
 
 use super::page::{Page, Prefixes, Source, goes_on};
 use crate::Value;
-use crate::system::prefetch_whole;
 
 /// Small, so that the pages of many runs stay in the cache.
-pub const PAGE_BYTES: usize = 12 << 10;
+pub const PAGE_BYTES: usize = 8 << 10;
 /// Stands for a run that has ended. It is above every pair's.
 const END: Prefixes = [u128::MAX, 0];
 
@@ -25,18 +24,13 @@ impl<V> Cursor<'_, V> {
     #[inline(always)]
     fn advance(&mut self) -> Result<Prefixes> {
         self.at += 1;
-        if self.at >= self.page.items.len() && !self.turn_page()? {
-            return Ok(END);
+        if self.at >= self.page.items.len() {
+            self.at = 0;
+            if !self.page.refill(&mut self.source)? {
+                return Ok(END);
+            }
         }
-        let item = &self.page.items[self.at];
-        prefetch_whole(std::ptr::from_ref(item).wrapping_add(1));
-        Ok(item.prefixes)
-    }
-
-    #[inline(never)]
-    fn turn_page(&mut self) -> Result<bool> {
-        self.at = 0;
-        self.page.refill(&mut self.source).inspect(|_| self.page.set_prefixes())
+        Ok(self.page.prefixes(self.at))
     }
 
     fn parts(&self) -> [&[u8]; 2] {
@@ -114,8 +108,7 @@ impl<'a, V: Value> Merge<'a, V> {
         while node > 0 {
             let rival = self.losers[node];
             let ([key, sub_key], theirs) = (least, self.prefixes[rival]);
-            let is_tied =
-                (theirs[0] == key) & (goes_on(key) | (theirs[1] == sub_key) & goes_on(sub_key));
+            let is_tied = (goes_on(key) | goes_on(sub_key)) && is_tie(least, theirs);
             let is_beaten = match is_tied {
                 true => self.is_before(rival, winner),
                 // A lesser sub-key turns `<` on the keys into `<=`.
@@ -153,4 +146,10 @@ impl<'a, V: Value> Merge<'a, V> {
             Ok(())
         })
     }
+}
+
+/// Whether only their whole texts can order two pairs, of which the first has one that goes on.
+#[inline(always)]
+fn is_tie([key, sub_key]: Prefixes, other: Prefixes) -> bool {
+    (key ^ other[0]) | select_unpredictable(goes_on(key), 0, sub_key ^ other[1]) == 0
 }

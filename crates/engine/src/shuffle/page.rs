@@ -19,7 +19,6 @@ pub fn goes_on(prefix: u128) -> bool {
 }
 
 pub struct Item<V> {
-    pub prefixes: Prefixes,
     /// Where the key starts, where the sub-key starts, and where that ends.
     edges: [u32; 3],
     pub value: V,
@@ -30,14 +29,13 @@ pub struct Page<V> {
     bytes: Vec<u8>,
     pub items: Vec<Item<V>>,
     size: usize,
-    has_prefixes: bool,
 }
 
 impl<V> Page<V> {
     /// A page that is full at about `size` bytes.
     pub fn new(size: usize) -> Self {
         let items = Vec::with_capacity(size.div_ceil(size_of::<Item<V>>()));
-        Self { bytes: vec![], items, size, has_prefixes: false }
+        Self { bytes: vec![], items, size }
     }
 
     /// Adds a key and sub-key, which `joined` holds end to end.
@@ -46,7 +44,7 @@ impl<V> Page<V> {
         let start = self.bytes.len();
         joined.append_to(&mut self.bytes);
         let edges = [start, start + key_len, self.bytes.len()].map(|edge| edge as u32);
-        self.items.push(Item { prefixes: [0; 2], edges, value });
+        self.items.push(Item { edges, value });
     }
 
     #[inline(always)]
@@ -68,27 +66,24 @@ impl<V> Page<V> {
         Span::within(&self.bytes, edges[part] as usize..edges[part + 1] as usize)
     }
 
+    #[inline(always)]
+    pub fn prefixes(&self, at: usize) -> Prefixes {
+        let [start, middle, end] = self.items[at].edges.map(|edge| edge as usize);
+        let prefix_of = |start: usize, end: usize| {
+            let first = self.bytes[start..].first_chunk().expect("a page is padded");
+            prefix::<PREFIX_BYTES>(u128::from_le_bytes(*first), end - start)
+        };
+        [prefix_of(start, middle), if end > middle { prefix_of(middle, end) } else { 0 }]
+    }
+
     /// Replaces the contents with the next pairs of `source`, and returns whether there were any.
+    #[inline(never)]
     pub fn refill(&mut self, source: &mut Source<V>) -> Result<bool> {
         self.bytes.clear();
         self.items.clear();
-        self.has_prefixes = false;
+
         source(self)?;
         self.bytes.extend_from_slice(&[0; 32]);
         Ok(!self.items.is_empty())
-    }
-
-    /// Readies a filled page for a merge, unless the thread that it came from has done so.
-    pub fn set_prefixes(&mut self) {
-        if std::mem::replace(&mut self.has_prefixes, true) {
-            return;
-        }
-        for Item { prefixes, edges: [start, middle, end], .. } in &mut self.items {
-            let prefix_of = |start: u32, end: u32| {
-                let first = self.bytes[start as usize..].first_chunk().expect("a page is padded");
-                prefix::<PREFIX_BYTES>(u128::from_le_bytes(*first), (end - start) as usize)
-            };
-            *prefixes = [prefix_of(*start, *middle), prefix_of(*middle, *end)];
-        }
     }
 }

@@ -40,7 +40,6 @@ fn relay<'scope, V: Value>(
             };
             let mut page = Page::new(PAGE_BYTES);
             while page.refill(&mut source)? {
-                page.set_prefixes();
                 if sender.send(Ok(page)).is_err() {
                     break;
                 }

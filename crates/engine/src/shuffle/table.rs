@@ -19,8 +19,8 @@ use super::sort::{ITEM_BYTES, Run, Sorted};
 use crate::Value;
 use crate::system::{prefer_huge_pages, prefetch_whole};
 
-/// Entries of up to this many bytes in all are in the nearest cache anyway.
-const CACHED_BYTES: usize = 32 << 10;
+/// How many pairs lie between a prefetch and its use.
+const AHEAD: usize = 32;
 /// From this many bytes on, a vector gets all the address space it may need, in huge pages.
 const LARGE_BYTES: usize = 256 << 10;
 
@@ -52,37 +52,8 @@ impl<V: Value> Table<V> {
     pub fn add(&mut self, batch: &Batch<V>, entries: Range<usize>) -> Result<()> {
         let entries = &batch.entries[entries];
         self.make_room(entries.len(), batch.arena.len());
-        let hashes = &mut [0; FULL][..entries.len()];
-        hash_and_prefetch(&self.index, entries, hashes);
-        let (known, index) = (&mut self.pairs.entries[self.first_indexed..], &self.index);
-        if size_of_val(known) > CACHED_BYTES {
-            hashes
-                .iter()
-                .for_each(|&hash| prefetch_whole(known.as_ptr().wrapping_add(index.likely(hash))));
-        }
-        // Short keys in their home slots are merged first, in a tight loop, while the entries and
-        // long keys that the rest will need are fetched.
-        let (mut others, mut count) = ([0u16; FULL], 0);
-        for (number, (&hash, new)) in (0..).zip(hashes.iter().zip(entries)) {
-            match known.get_mut(index.likely(hash)) {
-                Some(old) if old.key.is_same_short(&new.key) => {
-                    merge(&mut old.value, &new.value, &mut self.heap_size)?
-                }
-                old => {
-                    if self.sketch.is_none() || new.key.is_long() {
-                        let offset = old.map_or(0, |old| old.key.arena_offset());
-                        prefetch_whole(
-                            self.pairs.arena.as_ptr().wrapping_add(offset).cast::<[u8; 32]>(),
-                        );
-                        prefetch_whole(
-                            known.as_ptr().wrapping_add(index.find(hash, |_| true).unwrap_or(0)),
-                        );
-                    }
-                    others[count % FULL] = number;
-                    count += 1;
-                }
-            }
-        }
+        let (hashes, mut others) = (&mut [0; FULL], [0; FULL]);
+        let count = self.merge_easy(entries, hashes, &mut others)?;
         for &number in &others[..count] {
             self.merge_or_insert(
                 hashes[usize::from(number)],
@@ -91,6 +62,51 @@ impl<V: Value> Table<V> {
             )?;
         }
         Ok(())
+    }
+
+    /// Merges the short keys that are in their home slots, in a tight loop, and lists the others.
+    /// Some steps ahead it fetches each key's entry, and before that its slot.
+    #[inline(never)]
+    fn merge_easy(
+        &mut self,
+        entries: &[Entry<V>],
+        hashes: &mut [u32; FULL],
+        others: &mut [u16; FULL],
+    ) -> Result<usize> {
+        let (known, arena) =
+            (&mut self.pairs.entries[self.first_indexed..], self.pairs.arena.as_ptr());
+        let (index, seeds, is_large) = (&self.index, *SEEDS, self.sketch.is_none());
+        let (mut likely, mut count, mut heap_size) = ([0u32; FULL], 0, self.heap_size);
+        for step in 0..entries.len() + 2 * AHEAD {
+            if let Some(new) = entries.get(step) {
+                hashes[step % FULL] = hash_of(&new.key, &seeds);
+                index.prefetch(hashes[step % FULL]);
+            }
+            let at = step.wrapping_sub(AHEAD);
+            if at < entries.len() {
+                likely[at % FULL] = index.likely(hashes[at % FULL]) as u32;
+                prefetch_whole(known.as_ptr().wrapping_add(likely[at % FULL] as usize));
+            }
+            let at = step.wrapping_sub(2 * AHEAD);
+            let Some(new) = entries.get(at) else { continue };
+            match known.get_mut(likely[at % FULL] as usize) {
+                Some(old) if old.key.is_same_short(&new.key) => {
+                    merge(&mut old.value, &new.value, &mut heap_size)?
+                }
+                old => {
+                    if is_large || new.key.is_long() {
+                        let offset = old.map_or(0, |old| old.key.arena_offset());
+                        prefetch_whole(arena.wrapping_add(offset).cast::<[u8; 32]>());
+                        let next_likely = index.find(hashes[at % FULL], |_| true).unwrap_or(0);
+                        prefetch_whole(known.as_ptr().wrapping_add(next_likely));
+                    }
+                    others[count % FULL] = at as u16;
+                    count += 1;
+                }
+            }
+        }
+        self.heap_size = heap_size;
+        Ok(count)
     }
 
     #[inline(always)]
