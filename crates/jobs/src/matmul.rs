@@ -2,15 +2,16 @@
 //! products go on to the `matrix` job to be summed.
 
 use anyhow::{Context, bail};
+use tabreduce::rows::FormatOptions;
 use tabreduce::{
-    Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Schema, Shape, Stash, Values,
-    Whole, excerpt,
+    Block, Decimal, Job, Key, Mapper, Output, Pairs, Reducer, Result, Schema, Shape, Spelled,
+    Stash, Values, Whole, excerpt,
 };
 
 use crate::matrix;
 
 pub fn job() -> Job {
-    Job::new("matmul", |format| matrix::schema(format).map(Factors), |()| Ok(Products))
+    Job::new("matmul", Factors::new, |()| Ok(Products { name: Spelled::new("ab") }))
         .about(r#"Multiply the sparse matrices "a" and "b", given as for the matrix job"#)
         .examples(
             r"printf 'a,0,1,2\nb,1,0,3\n' | tabreduce matmul",
@@ -26,21 +27,34 @@ pub fn job() -> Job {
 const COLUMN_OF_B: &str = "c";
 const ROW_OF_A: &str = "r";
 
-struct Factors(Schema);
+struct Factors {
+    schema: Schema,
+    sides: [Spelled; 2],
+}
+
+impl Factors {
+    fn new(format: FormatOptions) -> Result<Self> {
+        Ok(Self {
+            schema: matrix::schema(format)?,
+            sides: [ROW_OF_A, COLUMN_OF_B].map(Spelled::new),
+        })
+    }
+}
 
 impl Mapper for Factors {
     type Value = Decimal;
 
     fn shape(&self) -> Shape<'_> {
-        Shape::Rows(&self.0)
+        Shape::Rows(&self.schema)
     }
 
     fn map(&self, block: &mut Block, pairs: &mut Pairs<Decimal>) -> Result<()> {
+        let [row_of_a, column_of_b] = self.sides.each_ref().map(Spelled::key);
         block.rows(|record| {
             let (row, column, value) = matrix::cell(record)?;
             match record.text(0).trim_ascii() {
-                b"a" | b"A" => pairs.emit_with(column, (ROW_OF_A, row), value),
-                b"b" | b"B" => pairs.emit_with(row, (COLUMN_OF_B, column), value),
+                b"a" | b"A" => pairs.emit_with(column, (row_of_a, row), value),
+                b"b" | b"B" => pairs.emit_with(row, (column_of_b, column), value),
                 name => bail!(r#"a product has the matrices "a" and "b", not {}"#, excerpt(name)),
             }
             Ok(())
@@ -48,7 +62,9 @@ impl Mapper for Factors {
     }
 }
 
-struct Products;
+struct Products {
+    name: Spelled,
+}
 
 impl Reducer for Products {
     type Value = Decimal;
@@ -73,7 +89,7 @@ impl Reducer for Products {
                     cell.split_once(b'\t').context("a stashed cell has two fields")?;
                 let product = &value * &Decimal::parse_result(factor)?;
                 out.line(3, 1)
-                    .text("ab")
+                    .key(self.name.key())
                     .whole(index)
                     .whole(Whole::Text(column))
                     .decimal(&product)

@@ -6,8 +6,9 @@ use std::ops::Range;
 use anyhow::{Result, anyhow};
 use regex_automata::util::captures::Captures;
 use regex_automata::util::pool::{Pool, PoolGuard};
+use regex_automata::util::prefilter::Prefilter;
 use regex_automata::util::{iter, syntax};
-use regex_automata::{Input, PatternID, meta};
+use regex_automata::{Anchored, Input, MatchKind, PatternID, meta};
 use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 
 /// What a regex sees in place of a byte that is not UTF-8.
@@ -18,6 +19,8 @@ type MakeScratch = Box<dyn Fn() -> Scratch + Send + Sync>;
 
 pub struct Pattern {
     regex: meta::Regex,
+    /// Finds where a match may start, if all start with one of a few texts.
+    starts: Option<Prefilter>,
     /// The regex names raw bytes, with `(?-u)`.
     sees_bytes: bool,
     scratch: Pool<Scratch, MakeScratch>,
@@ -29,12 +32,14 @@ impl Pattern {
             .map_err(|error| anyhow!("{error}"))?;
         let sees_bytes = !hir.properties().is_utf8();
         let config = meta::Config::new().utf8_empty(false);
-        let regex = meta::Builder::new().configure(config).build_from_hir(&within_a_line(hir))?;
+        let hir = within_a_line(hir);
+        let regex = meta::Builder::new().configure(config).build_from_hir(&hir)?;
+        let starts = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &hir);
         let shared = regex.clone();
         let scratch = Pool::new(
             Box::new(move || (shared.create_cache(), shared.create_captures())) as MakeScratch,
         );
-        Ok(Self { regex, sees_bytes, scratch })
+        Ok(Self { regex, starts, sees_bytes, scratch })
     }
 
     /// The name of each group from the first on, or its number if it has none.
@@ -57,7 +62,7 @@ impl Pattern {
                     .collect()
             }
         };
-        Matcher { regex: &self.regex, text, scratch: self.scratch.get() }
+        Matcher { pattern: self, text, scratch: self.scratch.get(), is_guessing: true }
     }
 }
 
@@ -90,7 +95,9 @@ fn within_a_line(hir: Hir) -> Hir {
 }
 
 pub struct Matcher<'a> {
-    regex: &'a meta::Regex,
+    pattern: &'a Pattern,
+    /// So far, each line has matched at the first place where it could.
+    is_guessing: bool,
     text: Cow<'a, [u8]>,
     scratch: PoolGuard<'a, Scratch, MakeScratch>,
 }
@@ -99,8 +106,23 @@ impl Matcher<'_> {
     /// Finds the first match in one line, whose groups [`Matcher::group`] then gives.
     #[inline]
     pub fn matches(&mut self, line: Range<usize>) -> bool {
-        let (cache, captures) = &mut *self.scratch;
-        self.regex.search_captures_with(cache, &Input::new(&*self.text).range(line), captures);
+        let (Pattern { regex, starts, .. }, (cache, captures)) = (self.pattern, &mut *self.scratch);
+        let input = Input::new(&*self.text).range(line.clone());
+        // A search from a known start takes one pass over the text; any other takes three.
+        if self.is_guessing {
+            let start =
+                starts.as_ref().and_then(|starts| starts.find(&self.text, input.get_span()));
+            let rest = start.map_or(line.start, |start| start.start)..line.end;
+            regex.search_captures_with(
+                cache,
+                &input.clone().range(rest).anchored(Anchored::Yes),
+                captures,
+            );
+            self.is_guessing = captures.is_match();
+        }
+        if !self.is_guessing {
+            regex.search_captures_with(cache, &input, captures);
+        }
         captures.is_match()
     }
 
@@ -111,7 +133,7 @@ impl Matcher<'_> {
 
     /// Calls `each` on one group (0 is the whole) of every match, unless it is empty.
     pub fn find_all(&mut self, group: usize, mut each: impl FnMut(Range<usize>)) {
-        let (regex, (cache, captures)) = (self.regex, &mut *self.scratch);
+        let (regex, (cache, captures)) = (&self.pattern.regex, &mut *self.scratch);
         let mut searcher = iter::Searcher::new(Input::new(&*self.text));
         while let Some(whole) = searcher.advance(|input| {
             if group == 0 {

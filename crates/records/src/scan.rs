@@ -7,7 +7,7 @@ pub use fearless_simd::Simd;
 use std::ops::RangeInclusive;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
 
 /// 64 bytes of text. Each test answers with one bit per byte.
 #[derive(Clone, Copy)]
@@ -84,6 +84,17 @@ pub(crate) fn first_unusual<const N: usize>(
         (is_usual.to_bitmask() as u32).trailing_ones() as usize
     }
     dispatch!(Level::baseline(), simd => run(simd, chunk, bytes, *usual.start(), *usual.end()))
+}
+
+/// How many bytes are the same before the first that differs. It too can be inlined anywhere.
+#[inline(always)]
+pub(crate) fn common_len(a: &[u8; 32], b: &[u8; 32]) -> usize {
+    #[inline(always)]
+    fn run<S: Simd>(simd: S, a: &[u8; 32], b: &[u8; 32]) -> usize {
+        let same = u8x32::from_slice(simd, a).simd_eq(u8x32::from_slice(simd, b));
+        same.to_bitmask().trailing_ones() as usize
+    }
+    dispatch!(Level::baseline(), simd => run(simd, a, b))
 }
 
 /// How many bytes `marker` picks.

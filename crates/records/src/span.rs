@@ -22,7 +22,7 @@ impl<'a> Span<'a> {
     #[inline]
     pub fn pad(buffer: &'a mut Vec<u8>) -> Self {
         let len = buffer.len();
-        buffer.extend_from_slice(&[0; 24]);
+        buffer.extend_from_slice(&[0; 32]);
         Self { onward: buffer, len }
     }
 
@@ -67,13 +67,8 @@ impl<'a> Span<'a> {
 
     #[inline(always)]
     pub fn equals(self, other: Self) -> bool {
-        match (self.padded::<16>(), other.padded()) {
-            (Some(a), Some(b)) => {
-                let same = (u128::from_le_bytes(*a) ^ u128::from_le_bytes(*b)).trailing_zeros()
-                    as usize
-                    / 8;
-                (self.len == other.len) & (same >= self.len)
-            }
+        match (self.padded(), other.padded()) {
+            (Some(a), Some(b)) => (self.len == other.len) & (scan::common_len(a, b) >= self.len),
             _ => *self == *other,
         }
     }

@@ -1,7 +1,7 @@
 //! Parses and prints short numbers eight digits at a time, in one integer. Branching on their
 //! lengths, which a processor cannot foresee, would cost more than all the arithmetic.
-//!
-//! A test sets the top bit of the first byte that passes it, and perhaps of later ones.
+
+use std::hint::select_unpredictable;
 
 use crate::Span;
 
@@ -9,34 +9,53 @@ pub const fn repeat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
+/// The first `len` bytes, from 1 to 8 of them, less `'0'` and with zeros put before them.
 #[inline(always)]
-pub fn equal(bytes: u64, byte: u8) -> u64 {
-    let difference = bytes ^ repeat(byte);
-    difference.wrapping_sub(repeat(1)) & !difference
+fn aligned(bytes: u64, len: usize) -> u64 {
+    (bytes ^ repeat(b'0')) << (8 * (8 - len))
 }
 
+/// A one in each byte that is above 9.
 #[inline(always)]
-fn not_digit(bytes: u64) -> u64 {
-    let values = bytes ^ repeat(b'0');
-    ((values & repeat(0x7f)) + repeat(0x76)) | values
+fn non_digits(values: u64) -> u64 {
+    (((values & repeat(0x7f)) + repeat(0x76)) | values) >> 7 & repeat(1)
 }
 
-/// The index of the first byte that a test marked; 8 if there is none.
+/// The number that has these eight [`digits`].
 #[inline(always)]
-pub fn first(marks: u64) -> usize {
-    (marks & repeat(0x80)).trailing_zeros() as usize / 8
-}
-
-/// The number that the first `len` bytes spell, from 1 to 8 of them, if all are digits.
-#[inline(always)]
-pub fn parse_digits(bytes: u64, len: usize) -> Option<u64> {
-    if first(not_digit(bytes)) < len {
-        return None;
-    }
-    let digits = (bytes & repeat(0x0f)) << (8 * (8 - len));
+fn number(digits: u64) -> u64 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+/// The number that up to eight digits spell.
+#[inline(always)]
+pub fn parse_digits(text: Span) -> Option<u64> {
+    let values = aligned(word(text)?, text.len());
+    (non_digits(values) == 0).then(|| number(values))
+}
+
+/// The mantissa and scale of digits, perhaps with a minus sign and a point, in eight bytes.
+#[inline(always)]
+pub fn parse_decimal(text: Span, point: u8) -> Option<(i64, u32)> {
+    let bytes = word(text)?;
+    let negative = bytes as u8 == b'-';
+    let values = aligned(bytes + u64::from(negative) * u64::from(b'0' - b'-'), text.len());
+    let marks = non_digits(values);
+    let (before, at_point) = (marks.saturating_sub(1), marks * 0xff);
+    let has_digits = text.len() > usize::from(negative) + usize::from(marks != 0);
+    let is_one_point = marks & before == 0 && values & at_point == marks * u64::from(point ^ b'0');
+    if !is_one_point || !has_digits {
+        return None;
+    }
+    let size = number((values & before) << 8 | values & !(before | at_point)) as i64;
+    Some((select_unpredictable(negative, -size, size), marks.leading_zeros() / 8 % 8))
+}
+
+#[inline(always)]
+fn word(text: Span) -> Option<u64> {
+    text.padded().filter(|_| !text.is_empty()).map(|bytes| u64::from_le_bytes(*bytes))
 }
 
 /// The eight digits of a number below 10^8, each as a byte from 0 to 9.

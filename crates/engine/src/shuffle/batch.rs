@@ -99,7 +99,7 @@ impl Packed {
         let ([a, b, c], [x, y, z]) = (self.words(), other.words());
         (a ^ x) | (c ^ z) == 0
             && if self.is_long() {
-                *self.joined(arena).0 == *other.joined(other_arena).0
+                self.joined(arena).0.equals(other.joined(other_arena).0)
             } else {
                 b == y
             }

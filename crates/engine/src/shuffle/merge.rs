@@ -89,7 +89,7 @@ impl<'a, V: Value> Merge<'a, V> {
     /// Whether there is a least pair, and that part of it is the given one.
     #[inline(always)]
     pub fn has<'b>(&self, part: usize, prefix: u128, text: impl FnOnce() -> Span<'b>) -> bool {
-        self.least[part] == prefix && (!goes_on(prefix) || *self.part(part).0 == *text())
+        self.least[part] == prefix && (!goes_on(prefix) || self.part(part).0.equals(text()))
     }
 
     /// The least pair's.

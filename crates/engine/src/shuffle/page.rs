@@ -83,7 +83,7 @@ impl<V> Page<V> {
         self.items.clear();
 
         source(self)?;
-        self.bytes.extend_from_slice(&[0; 32]);
+        Span::pad(&mut self.bytes);
         Ok(!self.items.is_empty())
     }
 }

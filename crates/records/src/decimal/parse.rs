@@ -35,8 +35,7 @@ pub fn whole_number<'a>(text: impl Into<Span<'a>>) -> Result<u64> {
         })
     }
     let text = text.into();
-    let bytes = text.padded().filter(|_| !text.is_empty()).map(|bytes| u64::from_le_bytes(*bytes));
-    bytes.and_then(|bytes| swar::parse_digits(bytes, text.len())).map_or_else(|| unusual(&text), Ok)
+    swar::parse_digits(text).map_or_else(|| unusual(&text), Ok)
 }
 
 impl Decimal {
@@ -64,18 +63,10 @@ impl Decimal {
         }
     }
 
-    /// The usual case: digits, perhaps with a minus sign and a point, in eight bytes.
     #[inline(always)]
     fn parse_short(text: Span, point: Point) -> Option<Self> {
-        let bytes = u64::from_le_bytes(*text.padded()?);
-        let negative = usize::from(bytes as u8 == b'-');
-        let (bytes, len) = (bytes >> (8 * negative), text.len().checked_sub(negative)?);
-        let point_at = swar::first(swar::equal(bytes, point as u8)).min(len);
-        let count = len - usize::from(point_at < len);
-        let before = !u64::MAX.unbounded_shl(8 * point_at as u32);
-        let digits = bytes & before | (bytes >> 8) & !before;
-        let size = swar::parse_digits(digits, std::num::NonZero::new(count)?.get())? as i64;
-        Some(Self::new((size * (1 - 2 * negative as i64)).into(), (count - point_at) as u32))
+        swar::parse_decimal(text, point as u8)
+            .map(|(mantissa, scale)| Self::new(mantissa.into(), scale))
     }
 }
 

@@ -241,12 +241,19 @@ pub fn rows(body: &[u8]) {
 
 /// Searching many lines at once finds what searching each line would.
 pub fn patterns(body: &[u8]) {
-    const PATTERNS: [&str; 7] = ["a+b?", r"a\s*b", "[^ ]+", "^a", r"b$|\Aa", "a*", r"\b(?s:.)a"];
-    thread_local!(static BOTH: [(Pattern, Regex); 7] = PATTERNS.map(|it| (Pattern::new(it).unwrap(), Regex::builder().configure(Regex::config().utf8_empty(false)).build(it).unwrap())));
+    const PATTERNS: [&str; 9] =
+        ["a+b?", r"a\s*b", "[^ ]+", "^a", r"b$|\Aa", "a*", r"\b(?s:.)a", "ab|b a", r"\Bb+ "];
+    thread_local!(static BOTH: [(Pattern, Regex); 9] = PATTERNS.map(|it| (Pattern::new(it).unwrap(), Regex::builder().configure(Regex::config().utf8_empty(false)).build(it).unwrap())));
     let body = &body.to_str_lossy().into_owned().into_bytes()[..];
     let text = [body, b"\n"].concat();
     BOTH.with(|both| {
         for (pattern, regex) in both {
+            let mut matcher = pattern.matcher(&text);
+            for line in text::lines(&text) {
+                let first = matcher.matches(line.clone()).then(|| matcher.group(0)).flatten();
+                let wanted = regex.find(&text[line.clone()]);
+                assert_eq!(first, wanted.map(|it| line.start + it.start()..line.start + it.end()));
+            }
             let mut found = Texts::new();
             pattern.matcher(&text).find_all(0, |range| found.push(text[range].into()));
             let matches = body
