@@ -14,6 +14,8 @@ import debian
 from cache import INPUTS, once
 
 MB = 1_000_000
+# Every input also has a short form in a folder of each of these names.
+SMALL = {"line": 1, "1mb": MB}
 
 # The peers split on space and tab only, and the lowest control codes sort before a tab.
 ODD_SPACE = re.compile(r"[^\S \t\n]|[\x00-\x08\ufeff]")
@@ -49,6 +51,25 @@ def repeated(name: str, times: int, header: bool = False) -> Maker:
         with path(name).open("rb") as source, target.open("wb") as file:
             file.write(source.readline() if header else b"")
             file.writelines([source.read()] * times)
+
+    return make
+
+
+def start_of(name: str, size: int) -> Maker:
+    """Whole lines up to `size` bytes; at least one, and any header. Of a folder, whole files."""
+
+    def make(target: Path) -> None:
+        if path(name).is_dir():
+            target.mkdir()
+            texts = (file.read_text(encoding="utf-8") for file in sorted(files(name)[:1000]))
+            for number, text in enumerate(up_to(size, texts)):
+                (target / f"{number}.txt").write_text(text, encoding="utf-8")
+            return
+        with (gzip.open if name.endswith(".gz") else open)(path(name), "rb") as source:
+            lines = source.readlines(size)
+            lines += [source.readline()] if lines[-1].startswith(b"id,") else []
+        text = b"".join(lines)
+        target.write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
 
     return make
 
@@ -174,6 +195,13 @@ def orders() -> Iterator[str]:
         yield f"{random.randrange(1_100_000)},{item},{random.random() * 500:.2f}\n"
 
 
+def weather() -> Iterator[str]:
+    random = Random(7)
+    for _ in range(7_000_000):
+        date = f"{random.randrange(1900, 2025)}-{random.randrange(1, 13):02}-01"
+        yield f"{date} {random.gauss(10, 9):.1f}\n"
+
+
 HEADER = "id,station,usr,temp\n"
 CSV_ROW = "%d,station_%d,u%d,%.1f\n"
 QUOTED_ROW = '%d,"Station %d, North","the ""u%d"" account",%.1f\n'
@@ -210,4 +238,6 @@ MAKERS: dict[str, Maker] = {
     "scores.tsv": written(scores),
     "customers.csv": written(customers),
     "orders.csv": written(orders),
+    "weather.txt": written(weather),
 }
+MAKERS |= {f"{size}/{name}": start_of(name, SMALL[size]) for size in SMALL for name in MAKERS}

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import chart
+import interfaces
 import report
 import results
 from cache import REPOSITORY
@@ -28,6 +29,7 @@ def parse() -> argparse.Namespace:
     add("--no-build", action="store_true", help="use the binaries as they are")
     add("--ours-only", action="store_true", help="run no peers, compare nothing, store no results")
     add("--reuse-peers", action="store_true", help="use the peers' stored times and outputs")
+    add("--interfaces", action="store_true", help="time whole jobs and pipelines at three sizes")
     add("--list", action="store_true", help="show each row's id and our command")
     add("--report", action="store_true", help="print the stored results; run nothing")
     add("--chart", type=Path, metavar="FILE", help="draw the stored results as SVG; run nothing")
@@ -46,6 +48,8 @@ def run(rows: list[Row], options: argparse.Namespace) -> bool:
     build = ["cargo", "build", "--release", "--bins", "--examples"]
     if not options.no_build and subprocess.call(build, cwd=REPOSITORY) != 0:
         return False
+    if options.interfaces:
+        return interfaces.report(rows, options.runs)
     runner = Runner(options.runs, options.ours_only, options.reuse_peers)
     sound = True
     print(report.HEADER, flush=True)

@@ -65,7 +65,7 @@ class Command:
             self.timing = Timing(**json.loads(self.record.read_text()))
             self.recalled = True
 
-    def measure(self, runs: int) -> None:
+    def measure(self, runs: int, brief_runs: int = BRIEF_RUNS) -> None:
         """Runs until there are `runs` timings, or as many as the command's speed calls for."""
         if self.recalled:
             return
@@ -76,9 +76,9 @@ class Command:
             self.run_with_peak()
         # An engine reports its own time, and hundreds of its imports would take minutes.
         brief = self.timing.seconds < BRIEF_SECONDS and "peer_" not in self.line
-        if brief and len(times) < BRIEF_RUNS:
+        if brief and len(times) < brief_runs:
             arguments = self.arguments()
-            times[:] = [self.run(arguments) for _ in range(BRIEF_RUNS)]
+            times[:] = [self.run(arguments) for _ in range(brief_runs)]
         self.record.write_text(json.dumps(asdict(self.timing)))
 
     def run_with_peak(self) -> None:

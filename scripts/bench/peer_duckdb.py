@@ -111,6 +111,11 @@ def median(source: str) -> str:
     return f"select median(temp) from '{source}'"
 
 
+def max_temperature(source: str) -> str:
+    rows = f"read_csv('{source}', columns={{day: varchar, t: double}}, delim=' ', {RAW})"
+    return f"select day[:4], max(t) from {rows} group by 1 order by 1"
+
+
 def entries(source: str) -> str:
     """Reads JSON arrays as CSV too, which is faster than parsing them."""
     is_csv = source.endswith(".csv")

@@ -117,6 +117,12 @@ def median(source: str) -> LazyFrame:
     return table(source).select(col("temp").median())
 
 
+def max_temperature(source: str) -> LazyFrame:
+    schema = {"day": pl.String, "t": pl.Float64}
+    frame = pl.scan_csv(source, has_header=False, separator=" ", quote_char=None, schema=schema)
+    return frame.group_by(col("day").str.head(4)).agg(col("t").max()).sort("day")
+
+
 def entries(source: str) -> LazyFrame:
     """Reads JSON arrays as CSV too, which is faster than parsing them."""
     is_csv = source.endswith(".csv")

@@ -110,6 +110,14 @@ ROWS = [
     job("wc-json", "wc --json", "prose3.txt", "wc_json"),
     Row("library", "the library's `word_count`", "word_count prose10.txt -o OUT", WC_ENGINES),
     Row(
+        "library-plain",
+        "the library's `max_temperature`",
+        "max_temperature weather.txt -o OUT",
+        engines("max_temperature weather.txt"),
+        NUMBERS,
+        target=None,
+    ),
+    Row(
         "mapper",
         "`wc-mapper`",
         "wc-mapper prose.txt",

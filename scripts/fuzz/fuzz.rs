@@ -60,7 +60,7 @@ fn jobs(data: &[u8]) {
     }
     std::fs::write("in", input).unwrap();
     if let Some(command) = command {
-        let words = command.split(' ').chain(["in", "--memory", "1M", "--threads", "1"]);
+        let words = command.split(' ').chain(["in", "--memory", "64K", "--threads", "2"]);
         _ = tabreduce_cli::program().run(words.map(Into::into).collect());
     } else {
         _ = Query::parse_from([
@@ -85,7 +85,10 @@ fn shuffle(data: &[u8]) {
     {
         let (key, sub_key) = piece.split_at(piece.len() / 2);
         let key = [key, (number % (1 << (period % 16))).to_string().as_bytes()].concat();
-        pairs.emit_with(Key::verbatim(&key), Key::verbatim(sub_key), 1u64);
+        match number % 3 {
+    0 => pairs.count(Key::verbatim(&key), Key::verbatim(sub_key)),
+    _ => pairs.emit_with(Key::verbatim(&key), Key::verbatim(sub_key), 1u64),
+}
         *wanted.entry((key, sub_key.to_vec())).or_insert(0) += 1;
     }
     pairs.flush().unwrap();

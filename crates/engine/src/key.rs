@@ -190,6 +190,7 @@ impl<I: Iterator<Item: Spell> + Clone> Spell for Compound<I> {
 }
 
 /// A key or part of one that is spelled once, to be emitted often.
+#[derive(Default)]
 pub struct Spelled {
     padded: Vec<u8>,
     len: usize,

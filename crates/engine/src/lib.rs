@@ -14,6 +14,7 @@ mod key;
 mod map;
 mod output;
 mod pairs;
+mod pending;
 mod reduce;
 pub mod run;
 mod settings;

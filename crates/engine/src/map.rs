@@ -91,7 +91,7 @@ pub fn map_and_print<V: Value>(
     settings: &Settings,
     destination: &mut dyn Destination,
 ) -> Result<Tally> {
-    let (phase, turns) = (Phase::new(work, settings, true), Turns::new(destination));
+    let (phase, turns) = (Phase::new(work, settings, true), Turns::new(destination, settings));
     let (lines, tally) = phase.on_threads(&|worker, call_for_help| {
         let mut printer = Printer::new(&turns);
         turns.take_part(|| phase.work(worker, &mut printer, call_for_help)).map(|()| printer.lines)

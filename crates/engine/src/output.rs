@@ -4,6 +4,7 @@ use anyhow::Result;
 use records::decimal::Decimal;
 use records::{Span, json, text};
 
+use crate::pending::Pending;
 use crate::{Key, Value, Values, Whole};
 
 /// How final lines are written.
@@ -21,14 +22,6 @@ pub fn partition(key: &[u8], reducers: usize) -> usize {
         .iter()
         .fold(1i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add((byte as i8).into()));
     (hash & i32::MAX) as usize % reducers
-}
-
-/// Lines that are waiting to be written.
-#[derive(Default)]
-pub(crate) struct Pending {
-    pub bytes: Vec<u8>,
-    /// With several part files: each key's part, and where its bytes start.
-    pub stretches: Vec<(usize, usize)>,
 }
 
 /// Where a reducer writes.
@@ -85,8 +78,7 @@ impl<'a> Output<'a> {
 
     #[inline]
     fn flush_if_full(&mut self) -> Result<()> {
-        let size = self.pending.bytes.len() + self.pending.stretches.len() * 16;
-        if size >= self.limit { self.flush() } else { Ok(()) }
+        if self.pending.size() >= self.limit { self.flush() } else { Ok(()) }
     }
 
     pub fn is_json(&self) -> bool {

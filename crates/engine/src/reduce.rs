@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use crate::destination::Destination;
 use crate::map::join;
-use crate::output::Pending;
+use crate::pending::Pending;
 use crate::shuffle::Shuffle;
 use crate::turns::{Turns, is_abandoned};
 use crate::{Output, Reducer, Settings, Value};
@@ -31,13 +31,15 @@ pub fn reduce<V: Value>(
     let (threads, parts) = (settings.threads.min(slices.len()), destination.parts());
     let limit = match (threads, parts) {
         (1, 1) => BUFFER_BYTES,
-        _ => (settings.memory / 16 / threads).min(64 << 20),
+        _ => (settings.output_budget() / threads).min(64 << 20),
     };
-    let (turns, claimed) = (Turns::new(destination), AtomicUsize::new(0));
+    let (turns, claimed) = (Turns::new(destination, settings), AtomicUsize::new(0));
     let work = || {
-        let slice = Cell::new(0);
-        let mut send =
-            |pending: &Pending| turns.write(slice.get(), |destination| write(pending, destination));
+        let (slice, is_complete) = (Cell::new(0), Cell::new(false));
+        let mut send = |pending: &Pending| match is_complete.take() {
+            true => turns.finish(slice.get(), pending),
+            false => turns.write(slice.get(), pending),
+        };
         let mut out = Output::new(settings.style, parts, limit, &mut send);
         let claims = std::iter::repeat_with(|| claimed.fetch_add(1, Relaxed));
         for claim in claims.take_while(|&claim| claim < slices.len()) {
@@ -46,8 +48,8 @@ pub fn reduce<V: Value>(
                 out.start_key(key);
                 reducer.reduce(key, values, &mut out)
             })?;
+            is_complete.set(true);
             out.flush()?;
-            turns.pass();
         }
         Ok(out.lines)
     };
@@ -57,19 +59,4 @@ pub fn reduce<V: Value>(
     });
     outcomes.sort_by_key(is_abandoned);
     outcomes.into_iter().sum()
-}
-
-/// Writes each part's share of `pending` in one call.
-pub fn write(pending: &Pending, destination: &mut dyn Destination) -> Result<()> {
-    let Pending { bytes, stretches } = pending;
-    if destination.parts() == 1 {
-        return destination.write(0, bytes);
-    }
-    let mut shares = vec![vec![]; destination.parts()];
-    let ends = stretches.iter().skip(1).map(|&(_, start)| start).chain([bytes.len()]);
-    for (&(part, start), end) in stretches.iter().zip(ends) {
-        shares[part].extend_from_slice(&bytes[start..end]);
-    }
-    let mut shares = shares.iter().enumerate().filter(|(_, share)| !share.is_empty());
-    shares.try_for_each(|(part, share)| destination.write(part, share))
 }

@@ -9,8 +9,8 @@ use crate::grouped::Grouped;
 use crate::input::Input;
 pub use crate::map::Assignment;
 use crate::map::{map_and_print, map_and_sort, map_into};
-use crate::output::Pending;
-use crate::reduce::{BUFFER_BYTES, reduce, write};
+use crate::pending::Pending;
+use crate::reduce::{BUFFER_BYTES, reduce};
 use crate::{Output, Reducer, Settings, Tally, Value, wire};
 
 /// Maps, sorts and reduces, on all the threads allowed.
@@ -62,7 +62,7 @@ pub fn reducer<V: Value>(
         return whole(&work, reducer, settings, destination);
     }
     let parts = destination.parts();
-    let mut send = |pending: &Pending| write(pending, destination);
+    let mut send = |pending: &Pending| pending.write_to(destination);
     let out = Output::new(settings.style, parts, BUFFER_BYTES, &mut send);
     let mut runs = Grouped::new(reducer, out, settings.memory / 8 * 7);
     let tally = map_into(&work, settings, &mut runs)?;

@@ -54,6 +54,11 @@ impl Settings {
         Self { memory, threads: threads.min((memory >> 22).max(4)), ..Self::default() }
     }
 
+    /// For the lines that threads are making, and again for those that await their turn.
+    pub(crate) fn output_budget(&self) -> usize {
+        self.memory / 16
+    }
+
     /// One thread's budget for its table. The rest is for buffers.
     pub fn table_budget(&self) -> usize {
         self.memory / 8 * 7 / self.threads

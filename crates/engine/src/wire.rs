@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use records::scan::{AnyOf, Positions};
 use records::{Span, excerpt, text};
 
+use crate::pending::Pending;
 use crate::shuffle::Batch;
 use crate::turns::Turns;
 use crate::{Block, Key, Mapper, Output, Pairs, Reducer, Shape, Sink, Value, Values};
@@ -25,7 +26,7 @@ fn write_pair(key: Span, sub_key: Span, value: &impl Value, out: &mut Vec<u8>) {
 pub struct Printer<'t, 'a> {
     turns: &'t Turns<'a>,
     block: usize,
-    buffer: Vec<u8>,
+    pending: Pending,
     pub lines: u64,
 }
 
@@ -34,26 +35,24 @@ impl<'t, 'a> Printer<'t, 'a> {
     const BUFFER_BYTES: usize = 1 << 20;
 
     pub fn new(turns: &'t Turns<'a>) -> Self {
-        Self { turns, block: 0, buffer: vec![], lines: 0 }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.turns.write(self.block, |destination| destination.write(0, &self.buffer))?;
-        self.buffer.clear();
-        Ok(())
+        Self { turns, block: 0, pending: Pending::default(), lines: 0 }
     }
 }
 
 impl<V: Value> Sink<V> for Printer<'_, '_> {
     fn accept(&mut self, batch: &Batch<V>) -> Result<()> {
-        let mut buffer = std::mem::take(&mut self.buffer);
+        let mut buffer = std::mem::take(&mut self.pending.bytes);
         for (key, sub_key, value) in batch.iter() {
             write_pair(key, sub_key, value, &mut buffer);
             buffer.push(b'\n');
         }
-        self.buffer = buffer;
+        self.pending.bytes = buffer;
         self.lines += batch.len() as u64;
-        if self.buffer.len() >= Self::BUFFER_BYTES { self.flush() } else { Ok(()) }
+        if self.pending.size() >= Self::BUFFER_BYTES {
+            self.turns.write(self.block, &self.pending)?;
+            self.pending.bytes.clear();
+        }
+        Ok(())
     }
 
     fn start_block(&mut self, number: usize) {
@@ -61,7 +60,7 @@ impl<V: Value> Sink<V> for Printer<'_, '_> {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        self.flush().map(|()| self.turns.pass())
+        self.turns.finish(self.block, &self.pending).map(|()| self.pending.bytes.clear())
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use records::Span;
 use tabreduce_engine::shuffle::{Shuffle, Store};
-use tabreduce_engine::{Key, Pairs, partition};
+use tabreduce_engine::{Key, Max, Min, Pairs, Value, partition};
 
 /// Texts that share long prefixes, and whose lengths cluster around every edge in the engine.
 fn random_text(rng: &mut Rng) -> Vec<u8> {
@@ -23,13 +23,20 @@ fn any_bytes_come_out_merged_and_in_order() {
             let mut store = Store::new(1 << rng.u8(8..24));
             let mut pairs = Pairs::new(&mut store);
             for _ in 0..rng.usize(..4000) {
-                let (key, sub_key, count) =
-                    (random_text(&mut rng), random_text(&mut rng), rng.u64(..99));
+                let (key, sub_key, count) = (
+                    random_text(&mut rng),
+                    random_text(&mut rng),
+                    rng.choice([0, 1, 1, 7, 1000]).unwrap(),
+                );
                 // What follows a key in its buffer must not matter.
                 let buffer = [&key[..], &sub_key, &vec![rng.u8(..); rng.usize(..40)]].concat();
                 let spans = [0..key.len(), key.len()..key.len() + sub_key.len()]
                     .map(|it| Span::within(&buffer, it));
-                pairs.emit_with(Key::verbatim(spans[0]), Key::verbatim(spans[1]), count);
+                let [key_span, sub_key_span] = spans.map(Key::verbatim);
+                match count {
+                    1 => pairs.count(key_span, sub_key_span),
+                    _ => pairs.emit_with(key_span, sub_key_span, count),
+                }
                 *wanted.entry((key, sub_key)).or_insert(0) += count;
             }
             pairs.flush().unwrap();
@@ -54,4 +61,15 @@ fn keys_go_to_the_reducers_that_hadoop_picks() {
     assert_eq!(picks(b"hadoop"), (1, 4));
     assert_eq!(picks("日本語".as_bytes()), (2, 0));
     assert_eq!(picks(b"\xff"), (0, 2));
+}
+
+#[test]
+fn extremes_merge_and_survive_a_mappers_line() {
+    let (mut range, mut line) = ((Min(5u64), Max(5u64)), vec![]);
+    for number in [7, 2, 3] {
+        range.merge(&(Min(number), Max(number))).unwrap();
+    }
+    range.write(&mut line);
+    assert_eq!(line, b"2 7");
+    assert_eq!(<(Min<u64>, Max<u64>)>::parse((&line).into()).unwrap(), range);
 }

@@ -11,7 +11,9 @@ mod summary;
 use anyhow::ensure;
 use smallvec::SmallVec;
 use tabreduce::rows::FormatOptions;
-use tabreduce::{Block, Compound, Job, Mapper, Pairs, Result, Row, Schema, Shape, Spell, Spelled};
+use tabreduce::{
+    Block, Compound, Decimal, Job, Mapper, Pairs, Result, Row, Schema, Shape, Spell, Spelled,
+};
 
 use crate::ranking::Ranking;
 use figure::{Figure, Figures};
@@ -44,10 +46,28 @@ struct Options {
 }
 
 /// One summary that each row gives.
+#[derive(Default)]
 struct Source {
     /// The sub-key.
     label: Spelled,
     number: Option<usize>,
+    /// The places of the figures that are this number's median.
+    medians: Vec<Spelled>,
+}
+
+impl Source {
+    #[inline(always)]
+    fn number(&self, row: &Row) -> Result<Option<Decimal>> {
+        self.number.map_or(Ok(None), |field| row.number(field))
+    }
+
+    #[inline(always)]
+    fn emit(&self, key: impl Spell, number: Option<Decimal>, pairs: &mut Pairs<Summary>) {
+        if let Some(number) = &number {
+            self.medians.iter().for_each(|place| pairs.count(&key, (place.key(), number)));
+        }
+        pairs.emit_with(&key, self.label.key(), Summary::of(number));
+    }
 }
 
 struct Grouping {
@@ -55,8 +75,8 @@ struct Grouping {
     keys: usize,
 
     sources: Vec<Source>,
-    /// The figures that keep values one by one: each one's number, kind and field.
-    kept: Vec<(Spelled, Figure, usize)>,
+    /// The figures that keep texts one by one: each one's place, and its field or else the whole row.
+    kept: Vec<(Spelled, Option<usize>)>,
 }
 
 impl Grouping {
@@ -68,71 +88,60 @@ impl Grouping {
         let (keys, offset) = (by.len(), usize::from(by.is_empty()));
         let blank = [vec![NO_KEY; offset], vec![ELSEWHERE; figures.len()]].concat();
         let (mut fields, mut kept) = (by, vec![]);
-        let mut sources = vec![(blank.clone(), None)];
+        let mut sources = vec![(blank.clone(), Source::default())];
         for (place, (figure, name)) in figures.into_iter().enumerate() {
-            let field = name.map_or(0, |name| {
+            let field = name.map(|name| {
                 fields.iter().position(|field| *field == name).unwrap_or_else(|| {
                     fields.push(name);
                     fields.len() - 1
                 })
             });
-            let serves = |(_, number): &(_, Option<usize>)| {
-                !figure.is_numeric() || number.is_none_or(|it| it == field)
+            let serves = |source: &Source| {
+                !figure.is_numeric() || source.number.is_none() || source.number == field
             };
-            let source = sources.iter().position(serves).unwrap_or_else(|| {
-                sources.push((blank.clone(), None));
+            let at = sources.iter().position(|(_, source)| serves(source)).unwrap_or_else(|| {
+                sources.push((blank.clone(), Source::default()));
                 sources.len() - 1
             });
-            let (label, number) = &mut sources[source];
-            label[offset + place] = figure as u8;
+            let (letters, source) = &mut sources[at];
+            letters[offset + place] = figure as u8;
             if figure.is_numeric() {
-                *number = Some(field);
+                source.number = field;
             }
-            if figure.keeps_values() {
-                kept.push((Spelled::new(place as u64), figure, field));
+            let place = Spelled::new(place as u64);
+            match figure {
+                Figure::Median => source.medians.push(place),
+                Figure::Distinct | Figure::Collect | Figure::Rows => kept.push((place, field)),
+                _ => (),
             }
         }
-        let sources = sources
-            .iter()
-            .map(|&(ref label, number)| Source { label: Spelled::new(label), number })
-            .collect();
+        let label = |(letters, source)| Source { label: Spelled::new(letters), ..source };
+        let sources = sources.into_iter().map(label).collect();
         Ok(Self { schema: Schema::new(format, fields)?, keys, sources, kept })
     }
 
     #[inline(always)]
     fn emit(&self, key: impl Spell, row: &Row, pairs: &mut Pairs<Summary>) -> Result<()> {
-        let summary = |source: &Source| {
-            source.number.map_or(Ok(None), |field| row.number(field)).map(Summary::of)
-        };
-
-        if let ([only @ Source { number: None, .. }], []) = (&self.sources[..], &self.kept[..]) {
-            pairs.count(&key, only.label.key());
-        } else if let [only] = &self.sources[..] {
-            pairs.emit_with(&key, only.label.key(), summary(only)?);
-        } else {
-            // A bad row must give nothing, so every number is read before any is emitted.
-            let summaries =
-                self.sources.iter().map(summary).collect::<Result<SmallVec<[_; 4]>>>()?;
-            for (source, summary) in self.sources.iter().zip(summaries) {
-                pairs.emit_with(&key, source.label.key(), summary);
+        match &self.sources[..] {
+            [only @ Source { number: None, .. }] if self.kept.is_empty() => {
+                pairs.count(&key, only.label.key())
+            }
+            [only] => only.emit(&key, only.number(row)?, pairs),
+            several => {
+                // A bad row must give nothing, so every number is read before any is emitted.
+                let numbers: SmallVec<[_; 4]> =
+                    several.iter().map(|source| source.number(row)).collect::<Result<_>>()?;
+                several
+                    .iter()
+                    .zip(numbers)
+                    .for_each(|(source, number)| source.emit(&key, number, pairs));
             }
         }
-        if self.kept.is_empty() { Ok(()) } else { self.keep_values(&key, row, pairs) }
-    }
-
-    #[inline(never)]
-    fn keep_values(&self, key: impl Spell, row: &Row, pairs: &mut Pairs<Summary>) -> Result<()> {
-        for (place, figure, field) in &self.kept {
-            let place = place.key();
-            match figure {
-                Figure::Rows => pairs.count(&key, (place, row.line(), u64::from(row.is_json()))),
-                Figure::Median => {
-                    if let Some(number) = row.number(*field)? {
-                        pairs.count(&key, (place, number));
-                    }
-                }
-                _ if row.text(*field).is_empty() => (),
-                _ => pairs.count(&key, (place, row.text(*field))),
+        for (place, field) in &self.kept {
+            match field.map(|field| row.text(field)) {
+                Some(text) if text.is_empty() => (),
+                Some(text) => pairs.count(&key, (place.key(), text)),
+                None => pairs.count(&key, (place.key(), row.line(), u64::from(row.is_json()))),
             }
         }
         Ok(())

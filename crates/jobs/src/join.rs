@@ -1,5 +1,7 @@
 //! Joins two inputs on a key. Each row, less its key, is a sub-key; the value is how often it came.
 
+use std::sync::OnceLock;
+
 use anyhow::{Context, anyhow, ensure};
 use tabreduce::rows::FormatOptions;
 use tabreduce::{
@@ -120,6 +122,9 @@ struct Kind {
     /// How many fields each side has besides the key; --left and --outer need it
     #[arg(long, value_name = "LEFT,RIGHT", value_delimiter = ',')]
     widths: Vec<usize>,
+    /// How many fields the first key had.
+    #[arg(skip)]
+    key_width: OnceLock<usize>,
 }
 
 /// One side's fields in a joined line: a row, or so many gaps.
@@ -173,6 +178,11 @@ impl Reducer for Kind {
     type Value = u64;
 
     fn reduce(&self, key: Key, rows: &mut Values<u64>, out: &mut Output) -> Result<()> {
+        let width = key.width();
+        ensure!(
+            width == *self.key_width.get_or_init(|| width),
+            "the mappers must name equally many fields in --on"
+        );
         let gaps = |side: usize| Half::Gaps(self.widths[side]);
         let is_right = |row: Key| row.bytes().first() == Some(&(Side::Right as u8));
         // An empty key is SQL's NULL, which matches nothing.

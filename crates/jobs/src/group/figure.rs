@@ -40,10 +40,6 @@ impl Figure {
         matches!(self, Self::Sum | Self::Min | Self::Max | Self::Mean | Self::Median)
     }
 
-    pub fn keeps_values(self) -> bool {
-        matches!(self, Self::Median | Self::Distinct | Self::Collect | Self::Rows)
-    }
-
     fn has_field(self) -> bool {
         !matches!(self, Self::Count | Self::Rows)
     }
