@@ -86,9 +86,9 @@ fn shuffle(data: &[u8]) {
         let (key, sub_key) = piece.split_at(piece.len() / 2);
         let key = [key, (number % (1 << (period % 16))).to_string().as_bytes()].concat();
         match number % 3 {
-    0 => pairs.count(Key::verbatim(&key), Key::verbatim(sub_key)),
-    _ => pairs.emit_with(Key::verbatim(&key), Key::verbatim(sub_key), 1u64),
-}
+            0 => pairs.count(Key::verbatim(&key), Key::verbatim(sub_key)),
+            _ => pairs.emit_with(Key::verbatim(&key), Key::verbatim(sub_key), 1u64),
+        }
         *wanted.entry((key, sub_key.to_vec())).or_insert(0) += 1;
     }
     pairs.flush().unwrap();

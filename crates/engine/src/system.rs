@@ -1,5 +1,9 @@
-//! The few calls that have no safe form. All are questions or hints: none changes a result.
+//! The few calls that have no safe form. All are questions, hints or alignments: none changes a result.
 #![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use allocator_api2::alloc::{AllocError, Allocator, Global, Layout};
 
 /// Starts fetching `value` into the cache.
 #[inline(always)]
@@ -26,18 +30,47 @@ pub fn prefetch_whole<T>(value: *const T) {
     prefetch(value.wrapping_add(1).cast::<u8>().wrapping_sub(1));
 }
 
+const HUGE_PAGE: usize = 2 << 20;
+
 /// Asks for huge pages behind a large vector, which saves most page faults and TLB misses.
 pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = vector.as_ptr().addr();
-    let end = (start + vector.capacity() * size_of::<T>()) / HUGE_PAGE * HUGE_PAGE;
-    let start = start.next_multiple_of(HUGE_PAGE);
+    advise_huge_pages(vector.as_ptr().addr(), vector.capacity() * size_of::<T>());
+}
+
+fn advise_huge_pages(start: usize, len: usize) {
+    let (start, end) = (start.next_multiple_of(HUGE_PAGE), (start + len) / HUGE_PAGE * HUGE_PAGE);
     if start < end {
-        // SAFETY: the range lies within the vector, and this advice leaves its contents alone.
+        // SAFETY: this advice leaves the memory's contents alone.
         #[cfg(target_os = "linux")]
         unsafe {
             libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE);
         }
+    }
+}
+
+/// A vector that, once large, is in huge pages from its first byte, where a table is busiest.
+pub type HugeVec<T> = allocator_api2::vec::Vec<T, Huge>;
+
+#[derive(Clone, Copy)]
+pub struct Huge;
+
+impl Huge {
+    fn aligned(layout: Layout) -> Layout {
+        layout.align_to(if layout.size() >= HUGE_PAGE { HUGE_PAGE } else { 1 }).unwrap_or(layout)
+    }
+}
+
+// SAFETY: every block is the global allocator's, got and freed with the same, stricter, layout.
+unsafe impl Allocator for Huge {
+    fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        Global
+            .allocate(Self::aligned(layout))
+            .inspect(|block| advise_huge_pages(block.addr().get(), block.len()))
+    }
+
+    unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
+        // SAFETY: the caller gives the block and layout of an earlier `allocate`.
+        unsafe { Global.deallocate(block, Self::aligned(layout)) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use records::Span;
 
 use crate::Spell;
+use crate::system::{Huge, HugeVec};
 
 /// The most bytes of key and sub-key that fit in an entry.
 const INLINE: usize = 22;
@@ -166,13 +167,13 @@ pub struct Entry<V> {
 
 /// A list of pairs.
 pub struct Batch<V> {
-    pub(super) entries: Vec<Entry<V>>,
+    pub(super) entries: HugeVec<Entry<V>>,
     pub(super) arena: Vec<u8>,
 }
 
 impl<V> Default for Batch<V> {
     fn default() -> Self {
-        Self { entries: vec![], arena: vec![] }
+        Self { entries: HugeVec::new_in(Huge), arena: vec![] }
     }
 }
 

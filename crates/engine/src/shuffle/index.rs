@@ -1,16 +1,15 @@
 //! Finds a table's entries by hash: open addressing with linear probing, in four bytes a slot,
 //! since on real input the cost is in cache misses and so in the size.
 
-use crate::system::{prefer_huge_pages, prefetch};
+use crate::system::{Huge, HugeVec, prefetch};
 
 /// An index of this many slots fits in the cache, and can afford to be sparse.
 pub const SMALL_SLOTS: usize = 1 << 16;
 
 /// A slot is zero, or the low bits of a hash above an entry's number from 1. A hash's top bits are
 /// its home slot.
-#[derive(Default)]
 pub struct Index {
-    slots: Vec<u32>,
+    slots: HugeVec<u32>,
     /// How many bits hold a number.
     number_bits: u32,
 }
@@ -21,9 +20,7 @@ impl Index {
     }
 
     pub fn new(slots: usize) -> Self {
-        let index = Self { slots: vec![0; slots], number_bits: slots.trailing_zeros() };
-        prefer_huge_pages(&index.slots);
-        index
+        Self { slots: allocator_api2::vec![in Huge; 0; slots], number_bits: slots.trailing_zeros() }
     }
 
     pub fn slots(&self) -> usize {

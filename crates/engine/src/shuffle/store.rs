@@ -33,7 +33,7 @@ impl<V: Value> Store<V> {
     pub fn new(budget: usize) -> Self {
         static TUNE_ALLOCATOR: Once = Once::new();
         TUNE_ALLOCATOR.call_once(system::release_large_blocks);
-        let (spill_file, spilled) = Default::default();
+        let (budget, spill_file, spilled) = (budget.min(MOST_BYTES), SpillFile::default(), vec![]);
         Self { values: Table::new(budget), counts: None, spill_file, spilled, budget }
     }
 
@@ -60,7 +60,7 @@ impl<V: Value> Store<V> {
 
     fn make_room(&mut self, more: usize) -> Result<()> {
         let bytes = self.values.bytes() + self.counts.as_ref().map_or(0, |(it, _)| it.bytes());
-        if bytes > 0 && bytes + more > self.budget.min(MOST_BYTES) { self.spill() } else { Ok(()) }
+        if bytes > 0 && bytes + more > self.budget { self.spill() } else { Ok(()) }
     }
 
     fn spill(&mut self) -> Result<()> {

@@ -40,7 +40,7 @@ impl<V: Value> Table<V> {
     pub const ENTRY_BYTES: usize = size_of::<Entry<V>>() + ITEM_BYTES;
 
     pub fn new(budget: usize) -> Self {
-        let (pairs, index, sketch) = (Batch::default(), Index::default(), Some(Sketch::default()));
+        let (pairs, index, sketch) = (Batch::default(), Index::new(0), Some(Sketch::default()));
         Self { pairs, index, first_indexed: 0, sketch, heap_size: 0, budget }
     }
 
@@ -127,8 +127,13 @@ impl<V: Value> Table<V> {
     }
 
     fn make_room(&mut self, entries: usize, bytes: usize) {
-        reserve(&mut self.pairs.entries, entries, self.budget);
-        reserve(&mut self.pairs.arena, bytes, self.budget);
+        let Batch { entries: known, arena } = &mut self.pairs;
+        if let Some(room) = room_for(known, known.capacity(), entries, self.budget) {
+            _ = known.try_reserve_exact(room);
+        }
+        if let Some(room) = room_for(arena, arena.capacity(), bytes, self.budget) {
+            _ = arena.try_reserve_exact(room).map(|()| prefer_huge_pages(arena));
+        }
         let len = self.pairs.len() + entries;
         if let Some(sketch) =
             self.sketch.as_ref().filter(|_| len - self.first_indexed > SMALL_SLOTS / 4)
@@ -148,7 +153,7 @@ impl<V: Value> Table<V> {
     /// entries, only the first is indexed.
     fn index_all(&mut self, slots: usize) {
         // The old index is freed first, so that the two never share the budget.
-        (self.index, self.first_indexed) = (Index::default(), 0);
+        (self.index, self.first_indexed) = (Index::new(0), 0);
         self.index = Index::new(slots);
         let Batch { entries, arena } = &self.pairs;
         for (start, some) in (0..).step_by(FULL).zip(entries.chunks(FULL)) {
@@ -192,14 +197,11 @@ fn merge<V: Value>(old: &mut V, new: &V, heap_size: &mut usize) -> Result<()> {
     old.merge(new).map(|()| *heap_size += old.heap_size())
 }
 
-/// Untouched address space costs nothing, and a vector that never moves keeps its huge pages.
-fn reserve<T>(vector: &mut Vec<T>, more: usize, budget: usize) {
-    if vector.capacity() - vector.len() < more && vector.len() * size_of::<T>() >= LARGE_BYTES {
-        let room = (budget / size_of::<T>()).min(vector.len() << 14).saturating_sub(vector.len());
-        if vector.try_reserve_exact(room.max(more)).is_ok() {
-            prefer_huge_pages(vector);
-        }
-    }
+/// How much to reserve, if a large vector lacks room for `more`. Untouched address space costs
+/// nothing, and a vector that never moves keeps its huge pages.
+fn room_for<T>(items: &[T], capacity: usize, more: usize, budget: usize) -> Option<usize> {
+    (capacity - items.len() < more && size_of_val(items) >= LARGE_BYTES)
+        .then(|| (budget / size_of::<T>()).saturating_sub(items.len()).max(more))
 }
 
 #[inline(always)]
