@@ -45,6 +45,8 @@ bounded 'many keys' '5000000 5000000\n' \
   'lines 5000000 key%d | within 32 tabreduce wc | tally'
 bounded 'many long keys on eight threads' '1000000 1000000\n' \
   'lines 1000000 %0100d >in; within 32 tabreduce wc in --threads 8 | tally'
+bounded 'kept rows on sixteen threads' '2000000 2000000\n' \
+  'lines 2000000 "row%030d\t1" >in; within 64 tabreduce group --by 1 --rows --sum 2 in --threads 16 | tally'
 bounded 'keys of a megabyte each' '100 100\n' \
   'for n in $(seq 100); do head -c 1000000 /dev/zero | tr "\0" x; echo "$n"; done | within 8 tabreduce wc --threads 1 | tally'
 bounded 'many keys in a pipeline' '3000000 3000000\n' \

@@ -102,7 +102,7 @@ impl<V: Value> Shuffle<V> {
         self.tables.iter().map(|table| table.len()).sum()
     }
 
-    /// Visits the keys of a slice. One that has most of the work gets the help of all the `threads`.
+    /// Visits the keys of a slice. One that has most of the work gets the help of other `threads`.
     pub(crate) fn for_each_in(
         &self,
         slice: Slice,
@@ -122,8 +122,9 @@ impl<V: Value> Shuffle<V> {
         if threads == 1 || self.spilled.is_empty() && !is_most {
             return for_each_key(Merge::new(sources)?, visit);
         }
+        let helpers = threads.min((self.spare / relay::HELPER_BYTES).max(2));
         thread::scope(|scope| {
-            for_each_key(Merge::new(relay::share(scope, sources, threads))?, visit)
+            for_each_key(Merge::new(relay::share(scope, sources, helpers))?, visit)
         })
     }
 }

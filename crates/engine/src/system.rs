@@ -32,6 +32,12 @@ pub fn prefetch_whole<T>(value: *const T) {
 
 const HUGE_PAGE: usize = 2 << 20;
 
+/// In a smaller block, a half-used huge page would waste too much of a tight budget. An index,
+/// whose size is a power of two, is used whole.
+fn suits_huge_pages(len: usize) -> bool {
+    len >= 8 * HUGE_PAGE || len >= HUGE_PAGE && len.is_power_of_two()
+}
+
 /// Asks for huge pages behind a large vector, which saves most page faults and TLB misses.
 pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
     advise_huge_pages(vector.as_ptr().addr(), vector.capacity() * size_of::<T>());
@@ -39,7 +45,7 @@ pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
 
 fn advise_huge_pages(start: usize, len: usize) {
     let (start, end) = (start.next_multiple_of(HUGE_PAGE), (start + len) / HUGE_PAGE * HUGE_PAGE);
-    if start < end {
+    if suits_huge_pages(len) && start < end {
         // SAFETY: this advice leaves the memory's contents alone.
         #[cfg(target_os = "linux")]
         unsafe {
@@ -56,7 +62,9 @@ pub struct Huge;
 
 impl Huge {
     fn aligned(layout: Layout) -> Layout {
-        layout.align_to(if layout.size() >= HUGE_PAGE { HUGE_PAGE } else { 1 }).unwrap_or(layout)
+        layout
+            .align_to(if suits_huge_pages(layout.size()) { HUGE_PAGE } else { 1 })
+            .unwrap_or(layout)
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Value;
 
 /// Large, since each page may cost the waking of a thread.
 const PAGE_BYTES: usize = 192 << 10;
+/// About how much memory a helper's pages take.
+pub const HELPER_BYTES: usize = 2 << 20;
 
 /// Deals `sources` among that many helpers, and returns a source for each.
 pub fn share<'scope, V: Value>(
