@@ -68,8 +68,8 @@ def start_of(name: str, size: int) -> Maker:
         with (gzip.open if name.endswith(".gz") else open)(path(name), "rb") as source:
             lines = source.readlines(size)
             lines += [source.readline()] if lines[-1].startswith(b"id,") else []
-        text = b"".join(lines)
-        target.write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+        data = b"".join(lines)
+        target.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
 
     return make
 
