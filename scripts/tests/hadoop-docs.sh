@@ -3,8 +3,9 @@
 # shellcheck disable=SC2016 # Tests are code for the harness to evaluate.
 # shellcheck source=scripts/tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
-eval "$hadoop_env"
+# shellcheck source=scripts/tests/hadoop-lib.bash
+source "$root/scripts/tests/hadoop-lib.bash"
+use_local_mode
 
 for page in tutorial cluster; do
   passes "$page.md" '

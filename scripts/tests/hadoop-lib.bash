@@ -1,5 +1,13 @@
 # shellcheck shell=bash
-# What the suites for --hadoop share: inputs for every job, and a comparison with the local run.
+# What the Hadoop suites share: local mode, inputs for every job, and a comparison with the local run.
+
+use_local_mode() {
+  local settings
+  settings=$("${root:?}/scripts/hadoop.sh" env --local) || exit
+  eval "$settings"
+  # These JVMs live for two seconds, which is too short for the optimising compiler to pay.
+  export HADOOP_CLIENT_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+}
 
 # Enough text for several splits of each file.
 make_inputs() {

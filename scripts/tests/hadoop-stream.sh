@@ -3,10 +3,9 @@
 # shellcheck disable=SC2016,SC2034,SC2317 # Tests are code for the harness to evaluate.
 # shellcheck source=scripts/tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
-eval "$hadoop_env"
-# These JVMs live for two seconds, which is too short for the optimising compiler to pay.
-export HADOOP_CLIENT_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+# shellcheck source=scripts/tests/hadoop-lib.bash
+source "$root/scripts/tests/hadoop-lib.bash"
+use_local_mode
 
 lib=org.apache.hadoop.mapred.lib
 by_fields=(-partitioner "$lib.KeyFieldBasedPartitioner")

@@ -5,8 +5,7 @@
 source "$(dirname "$0")/lib.sh"
 # shellcheck source=scripts/tests/hadoop-lib.bash
 source "$root/scripts/tests/hadoop-lib.bash"
-hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
-eval "$hadoop_env"
+use_local_mode
 
 only_these() { same "$(find . -mindepth 1 -maxdepth 1 | sort | tr '\n' ' ')" "$(printf './%s ' "$@")"; }
 
