@@ -73,7 +73,6 @@ impl Source {
 struct Grouping {
     schema: Schema,
     keys: usize,
-
     sources: Vec<Source>,
     /// The figures that keep texts one by one: each one's place, and its field or else the whole row.
     kept: Vec<(Spelled, Option<usize>)>,

@@ -81,7 +81,6 @@ impl<V> Page<V> {
     pub fn refill(&mut self, source: &mut Source<V>) -> Result<bool> {
         self.bytes.clear();
         self.items.clear();
-
         source(self)?;
         Span::pad(&mut self.bytes);
         Ok(!self.items.is_empty())

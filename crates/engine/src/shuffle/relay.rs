@@ -33,7 +33,6 @@ fn relay<'scope, V: Value>(
     sources: Vec<Source<'scope, V>>,
 ) -> Source<'scope, V> {
     let (sender, receiver) = mpsc::sync_channel::<Result<Page<V>>>(2);
-
     scope.spawn(move || {
         let send_all = || {
             let mut source = match <[_; 1]>::try_from(sources) {
