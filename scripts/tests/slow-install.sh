@@ -3,8 +3,9 @@
 # shellcheck disable=SC2016,SC2317 # Tests are code for the harness to evaluate.
 # shellcheck source=scripts/tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-hadoop_env=$("$root/scripts/hadoop.sh" env --local) || exit
-eval "$hadoop_env"
+# shellcheck source=scripts/tests/hadoop-lib.bash
+source "$root/scripts/tests/hadoop-lib.bash"
+use_local_mode
 time_limit=1200
 url=file://$root
 
