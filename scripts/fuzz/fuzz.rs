@@ -109,8 +109,7 @@ fn shuffle(data: &[u8]) {
 fn streaming(_data: &[u8]) {
     #[cfg(fuzzing)]
     {
-        tabreduce_streaming::local::fuzz::parse(_data);
-        tabreduce_streaming::cluster::fuzz(_data);
-        tabreduce::fuzz(_data);
+        tabreduce_emulator::fuzz::parse(_data);
+        tabreduce_hadoop::fuzz(_data);
     }
 }

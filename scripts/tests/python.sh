@@ -188,7 +188,7 @@ stops '--check: a combiner that counts' 1 'how often the combiner runs' 'printf 
 explained="== map (the mapper yields pairs, in input order): 3 lines\n'b'\t1\n'a'\t1\n'b'\t1\n
 == shuffle (the pairs are sorted, so each key's values meet): 2 lines\n'a'\t[1]\n'b'\t[1, 1]\n\n"
 runs '--explain' "$explained== reduce (the reducer finishes each key): 2 lines\na\t1\nb\t2\n\n" 'run --explain in'
-runs '--explain before a failure' "$explained" 'echo "def reducer(key, values): 1 / 0" >>job.py; run --explain in 2>log | head -n 9 || grep -q ZeroDivision log'
+runs '--explain before a failure' "${explained//):/), until the job failed:}" 'echo "def reducer(key, values): 1 / 0" >>job.py; run --explain in 2>log | head -n 9 || grep -q ZeroDivision log'
 runs '--dry-run with -o and --parts' 'a\t1\nb\t2\na\t1\nb\t2\n' \
   'run --dry-run in -o out | bash; run --dry-run in --parts parts | bash; cat out parts/part-00000'
 

@@ -1,9 +1,8 @@
-//! The `tabreduce` command: every built-in job, and the local runner.
+//! The `tabreduce` command: every built-in job, `run` and `stream`.
 
 use clap::{Command, CommandFactory};
 use jobs::{grep, group, index, join, length, matmul, matrix, stats, tfidf, top, wc};
-use streaming::local::stream;
-use tabreduce::{Program, Tool, python};
+use tabreduce::Program;
 
 pub fn program() -> Program {
     Program {
@@ -25,16 +24,12 @@ pub fn program() -> Program {
             matmul::job(),
         ],
         later_steps: vec![tfidf::score_job()],
-        tools: vec![
-            python::RUN,
-            Tool { name: "stream", command: stream::command, run: stream::run },
-            python::TASK,
-        ],
+        tools: vec![python::RUN, emulator::STREAM],
     }
 }
 
 /// The description of `index-query`'s command line.
 pub fn index_query_command() -> Command {
     let example = r#"echo '["doc1", "a b"]' | tabreduce index -o index.tsv && index-query index.tsv a --not c"#;
-    streaming::help::with_example(jobs::index_query::Query::command(), example)
+    runner::help::with_example(jobs::index_query::Query::command(), example)
 }

@@ -5,6 +5,8 @@ mod folder;
 mod stream;
 mod target;
 
+use std::io::Read;
+
 use anyhow::Result;
 
 pub use folder::{Folder, Parts};
@@ -22,6 +24,16 @@ pub trait Destination: Send {
     fn commit(&mut self) -> Result<()> {
         Ok(())
     }
+}
+
+/// Writes all that `from` holds to one part.
+pub fn copy(mut from: impl Read, part: usize, to: &mut dyn Destination) -> Result<()> {
+    let mut buffer = vec![];
+    while from.by_ref().take(128 << 10).read_to_end(&mut buffer)? > 0 {
+        to.write(part, &buffer)?;
+        buffer.clear();
+    }
+    Ok(())
 }
 
 impl Destination for Vec<u8> {

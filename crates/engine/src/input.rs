@@ -7,6 +7,7 @@ mod head;
 mod listing;
 mod position;
 mod reader;
+mod split;
 mod stream;
 mod text;
 mod visibility;
@@ -17,11 +18,11 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::ProgressBar;
-use records::text::{Reader, decompress, is_compressed, printable};
+use records::text::{Reader, decompress, is_compressed, likely_text_size, printable};
 
-use crate::task::Split;
+use crate::{Scratch, spill_failure};
 pub use block::Block;
 pub(crate) use block::Skips;
 pub(crate) use blocks::Buffer;
@@ -31,6 +32,7 @@ use file::{read_file, read_inherited};
 pub use head::{Head, head};
 pub use listing::{absolute, list};
 pub(crate) use reader::BlockReader;
+pub use split::{Split, SplitFault};
 pub use text::text_of;
 pub use visibility::{TransactionCheck, is_being_copied, is_hidden, is_hidden_folder};
 
@@ -41,9 +43,11 @@ pub struct Input {
     pub name: String,
     /// The path below the folder that holds all the input.
     pub id: Vec<u8>,
-    /// Set when Hadoop is feeding us.
+    /// Set if this is only a part of the file that `name` and `id` stand for.
     pub split: Option<Split>,
     origin: Origin,
+    /// The stored bytes are compressed, as the name says.
+    is_packed: bool,
     /// Set once the text turns out to be a JSON document, whose records are then read as its lines.
     is_json_document: OnceLock<()>,
 }
@@ -67,6 +71,7 @@ impl Input {
             id: name.into(),
             split: None,
             origin,
+            is_packed: false,
             is_json_document: OnceLock::new(),
         }
     }
@@ -76,7 +81,8 @@ impl Input {
     }
 
     pub fn file(path: PathBuf) -> Self {
-        Self::new(&path.display().to_string(), Origin::Path(path))
+        let name = path.display().to_string();
+        Self { is_packed: is_compressed(&name), ..Self::new(&name, Origin::Path(path)) }
     }
 
     pub fn bytes(name: &str, bytes: &[u8]) -> Self {
@@ -96,14 +102,9 @@ impl Input {
         Self::new(name, Origin::Opener(Arc::new(open)))
     }
 
-    /// This input, as the lines that Hadoop read from a split.
-    pub fn of_split(self, split: Split) -> Self {
-        Self {
-            name: split.file.clone(),
-            id: split.relative_path().into(),
-            split: Some(split),
-            ..self
-        }
+    /// This input, as the lines of a split of the file that has this name and id.
+    pub fn of_split(self, name: &str, id: &[u8], split: Split) -> Self {
+        Self { name: name.into(), id: id.into(), split: Some(split), ..self }
     }
 
     /// The path as the user typed it, and any part below that. Its folders can be fields.
@@ -137,9 +138,30 @@ impl Input {
         if !matches!(self.origin, Origin::Stdin) && self.size().is_some() {
             return Ok(self);
         }
-        let mut copy = crate::temporary_file()?;
-        io::copy(&mut self.open(None)?, &mut copy)?;
+        let copy = self.save(crate::temporary_file()?)?;
         Ok(Self { origin: Origin::Copy(Arc::new(copy)), ..self })
+    }
+
+    /// This input as a regular file with a [path](Input::path), which other programs can open.
+    pub fn into_file(self, scratch: &Scratch) -> Result<Self> {
+        if self.path().is_some() && self.size().is_some() {
+            return Ok(self);
+        }
+        let path = scratch.new_folder()?.join("STDIN");
+        self.save(File::create(&path).with_context(spill_failure)?)?;
+        Ok(Self { origin: Origin::Path(path), ..self })
+    }
+
+    fn save(&self, mut file: File) -> Result<File> {
+        let (mut bytes, _) = self.open_packed().with_context(|| self.locate(None))?;
+        let copied = io::copy(&mut bytes, &mut file);
+        copied.with_context(|| format!("saving {}: {}", self.locate(None), spill_failure()))?;
+        Ok(file)
+    }
+
+    /// About how many bytes of text it holds, for sharing out work.
+    pub fn text_size(&self) -> u64 {
+        likely_text_size(&self.name, self.size().unwrap_or(0))
     }
 
     /// The bytes, unpacked but not decoded.
@@ -152,7 +174,15 @@ impl Input {
         &self,
         progress: Option<&ProgressBar>,
     ) -> Result<(Reader<'static>, Option<FileCursor>)> {
-        let (mut bytes, file): (Reader, _) = match &self.origin {
+        let (mut bytes, file) = self.open_packed()?;
+        if let Some(progress) = progress {
+            bytes = Box::new(progress.wrap_read(bytes));
+        }
+        Ok(if self.is_packed { (decompress(&self.name, bytes)?, None) } else { (bytes, file) })
+    }
+
+    fn open_packed(&self) -> io::Result<(Reader<'static>, Option<FileCursor>)> {
+        Ok(match &self.origin {
             Origin::Stdin => read_inherited(standard(io::stdin())?)?,
             Origin::Path(path) => read_file(File::open(path)?)?,
             Origin::Bytes(bytes) => (Box::new(Cursor::new(bytes.clone())), None),
@@ -161,14 +191,7 @@ impl Input {
                 let cursor = FileCursor::new(file.clone(), 0)?;
                 (Box::new(cursor.clone()), Some(cursor))
             }
-        };
-        if let Some(progress) = progress {
-            bytes = Box::new(progress.wrap_read(bytes));
-        }
-        if self.path().is_none() {
-            return Ok((bytes, file));
-        }
-        Ok((decompress(&self.name, bytes)?, file.filter(|_| !is_compressed(&self.name))))
+        })
     }
 
     /// Names the input, or a line of it, in a message.

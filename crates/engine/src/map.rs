@@ -2,46 +2,17 @@
 //!
 //! Each thread takes an input of its own while any is left, then helps with those still open.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Error, Result, ensure};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use records::rows::Schema;
 use records::text;
 
 use crate::input::{BlockReader, Buffer, Input, Skips};
 use crate::workers::{self, Worker};
-use crate::{Block, Findings, Mapper, Pairs, Settings, Shape, Sink, Value, exit, task};
-
-/// What a stage read and wrote.
-#[derive(Default)]
-pub struct Tally {
-    /// These are counted only inside a Hadoop task, for its counters.
-    pub lines_read: u64,
-    pub lines_written: u64,
-    pub skipped: u64,
-    pub first_skipped: Option<Error>,
-    /// Whether `--skip-bad` found a record that it did not have to pass over.
-    pub has_good_record: bool,
-    /// Each field that is given by number, and what the header calls it.
-    pub numbered_columns: Vec<(String, String)>,
-    pub findings: Findings,
-    /// The reducer's [note](crate::Reducer::note) on those.
-    pub note: Option<String>,
-}
-
-impl Tally {
-    /// Fails if every record was skipped. That is for a whole job, since one mapper's share of the
-    /// input may well be all bad.
-    pub fn check_some_were_good(&self) -> Result<()> {
-        ensure!(
-            self.skipped == 0 || self.has_good_record,
-            "every record was bad, so there is no result"
-        );
-        Ok(())
-    }
-}
+use crate::{Block, InputReport, Mapper, Pairs, Report, Settings, Shape, Sink, Value, exit};
 
 /// An input, and the mapper that reads it.
 pub type Assignment<'a, V> = (&'a dyn Mapper<Value = V>, &'a Input);
@@ -60,14 +31,15 @@ struct Phase<'a, V> {
     blocks: AtomicUsize,
     settings: &'a Settings,
     progress: Option<&'a ProgressBar>,
-    counts_lines: bool,
+    /// For each assignment, the number of its mapper.
+    mappers: Vec<usize>,
 }
 
 /// What one thread has read.
-#[derive(Default)]
 struct Counts {
     lines: u64,
-    skips: Skips,
+    /// There is one for each mapper.
+    skips: Vec<Skips>,
 }
 
 /// The order in which blocks are read.
@@ -87,7 +59,7 @@ pub fn map<V: Value, S: Sink<V>, T: Send>(
     order: Order,
     make_sink: impl Fn() -> S + Sync,
     finish_sink: impl Fn(S) -> Result<T> + Sync,
-) -> Result<(Vec<T>, Tally)> {
+) -> Result<(Vec<T>, Report)> {
     let progress = progress_bar(work, settings);
     let phase = Phase::new(work, settings, order, progress.as_ref());
     let outcomes = workers::run(settings.threads, |worker| {
@@ -96,7 +68,7 @@ pub fn map<V: Value, S: Sink<V>, T: Send>(
         Ok((finish_sink(sink)?, counts))
     })?;
     let (results, counts) = outcomes.into_iter().unzip();
-    Ok((results, tally(work, counts)?))
+    Ok((results, report(work, counts)?))
 }
 
 /// Maps all of `work` in order, on this thread.
@@ -104,47 +76,45 @@ pub fn map_into<V: Value>(
     work: &[Assignment<V>],
     settings: &Settings,
     sink: &mut dyn Sink<V>,
-) -> Result<Tally> {
+) -> Result<Report> {
     let progress = progress_bar(work, settings);
     let phase = Phase::new(work, settings, Order::Input, progress.as_ref());
-    tally(work, vec![workers::run_alone(|worker| phase.work(worker, sink))?])
+    report(work, vec![workers::run_alone(|worker| phase.work(worker, sink))?])
 }
 
-fn tally<V: Value>(work: &[Assignment<V>], counts: Vec<Counts>) -> Result<Tally> {
-    let mut numbered_columns = vec![];
-    for same in work.chunk_by(|a, b| std::ptr::addr_eq(a.0, b.0)) {
+fn report<V: Value>(work: &[Assignment<V>], counts: Vec<Counts>) -> Result<Report> {
+    let mut report = Report::default();
+    for same in work.chunk_by(have_one_mapper) {
+        let mut input = InputReport::default();
         if let Shape::Rows(schema) = same[0].0.shape() {
-            check_fields(schema, same[0].1)?;
-            numbered_columns.extend(schema.numbered_columns());
+            let hash = |name| BuildHasherDefault::<DefaultHasher>::default().hash_one(name) as u32;
+            input.numbered_columns.extend(schema.numbered_columns().map(|it| (it.0, hash(it.1))));
+            input.sightings = schema.sightings();
+            // One split may well lack a field. Otherwise the job stops before it prints anything.
+            if same[0].1.split.is_none() {
+                schema.check_sightings(&input.sightings)?;
+            }
+        }
+        report.inputs.push(input);
+    }
+    let mut examples = vec![];
+    for Counts { lines, skips } in counts {
+        report.lines_read += lines;
+        for (input, skips) in report.inputs.iter_mut().zip(skips) {
+            input.skipped += skips.count;
+            input.has_good_record |= skips.has_good_record;
+            examples.extend(skips.first);
         }
     }
-    let lines_read = counts.iter().map(|counts| counts.lines).sum();
-    let skipped = counts.iter().map(|counts| counts.skips.count).sum();
-    let has_good_record = counts.iter().any(|counts| counts.skips.has_good_record);
-    let examples = counts.into_iter().filter_map(|counts| counts.skips.first);
-    let first_skipped =
-        examples.min_by_key(|(place, ..)| *place).map(|((number, _), position, error)| {
-            error.context(work[number].1.locate(position.line()))
-        });
-    Ok(Tally {
-        lines_read,
-        skipped,
-        first_skipped,
-        has_good_record,
-        numbered_columns,
-        ..Tally::default()
-    })
+    let first = examples.into_iter().min_by_key(|(place, ..)| *place);
+    report.first_skipped = first.map(|((number, _), position, error)| {
+        error.context(work[number].1.locate(position.line()))
+    });
+    Ok(report)
 }
 
-/// One split may well lack a field, so on Hadoop the verdict is left to whoever reads the counters.
-fn check_fields(schema: &Schema, input: &Input) -> Result<()> {
-    if input.split.is_none() {
-        return schema.check_fields_were_seen();
-    }
-    for (field, seen) in schema.seen_fields() {
-        task::count(&format!("{}{field}", task::TASKS_THAT_SAW), seen.into());
-    }
-    Ok(())
+fn have_one_mapper<V>(one: &Assignment<V>, other: &Assignment<V>) -> bool {
+    std::ptr::addr_eq(one.0, other.0)
 }
 
 impl<'a, V: Value> Phase<'a, V> {
@@ -154,6 +124,7 @@ impl<'a, V: Value> Phase<'a, V> {
         order: Order,
         progress: Option<&'a ProgressBar>,
     ) -> Self {
+        let mappers = work.chunk_by(have_one_mapper).enumerate();
         Self {
             work,
             states: work.iter().map(|_| Mutex::new(State::Unopened)).collect(),
@@ -162,7 +133,7 @@ impl<'a, V: Value> Phase<'a, V> {
             blocks: AtomicUsize::new(0),
             settings,
             progress,
-            counts_lines: task::is_inside(),
+            mappers: mappers.flat_map(|(number, same)| vec![number; same.len()]).collect(),
         }
     }
 
@@ -170,7 +141,9 @@ impl<'a, V: Value> Phase<'a, V> {
         let count = self.work.len();
         let pairs = &mut Pairs::new(sink);
         let mut buffer = Buffer::default();
-        let mut counts = Counts::default();
+        let mappers = self.mappers.last().map_or(0, |last| last + 1);
+        let mut counts =
+            Counts { lines: 0, skips: (0..mappers).map(|_| Skips::default()).collect() };
         let claims = std::iter::repeat_with(|| self.claimed.fetch_add(1, Relaxed));
         let claims = claims.take_while(|&number| number < count && self.order == Order::Any);
         for number in claims.chain(0..count) {
@@ -221,13 +194,13 @@ impl<'a, V: Value> Phase<'a, V> {
         let layout = claim.layout.clone();
         let position = claim.read(buffer)?;
         let text = buffer.text();
-        if self.counts_lines {
+        if self.settings.counts_lines {
             counts.lines += text::count_lines(&text) as u64;
         }
         if is_empty {
             mapper.map_empty(&input.id, pairs);
         } else if !text.is_empty() {
-            let skips = self.settings.skip_bad.then_some(&mut counts.skips);
+            let skips = self.settings.skip_bad.then_some(&mut counts.skips[self.mappers[number]]);
             let place = (number, serial);
             let mut block =
                 Block { text, input, layout: layout.as_deref(), place, position, skips };

@@ -38,8 +38,6 @@ pub struct Output<'a> {
     scratch: Vec<u8>,
     /// The CSV cells guarded since the last flush.
     guarded_cells: u64,
-    /// Whether a CSV cell of the current line holds one.
-    has_carriage_return: bool,
     pub(crate) lines: u64,
     /// What the reducer has noticed on this thread.
     pub findings: Findings,
@@ -63,7 +61,6 @@ impl<'a> Output<'a> {
             line_start: vec![],
             scratch: vec![],
             guarded_cells: 0,
-            has_carriage_return: false,
             lines: 0,
             findings: Findings::default(),
             next_step: None,

@@ -13,7 +13,7 @@ use crate::pending::Pending;
 use crate::printer::Printer;
 use crate::reduce::{BUFFER_BYTES, reduce};
 use crate::shuffle::{Collector, Exchange};
-use crate::{Output, Reducer, Settings, Tally, Value, wire};
+use crate::{Output, Reducer, Report, Settings, Value, wire};
 
 /// A mapper's lines that await their turn take no more than this, whatever the budget.
 const MOST_WAITING_BYTES: usize = 64 << 20;
@@ -34,17 +34,17 @@ pub fn map_and_reduce<V: Value>(
     settings: &Settings,
     links: Links,
     destination: &mut dyn Destination,
-) -> Result<Tally> {
+) -> Result<Report> {
     if let Some((mapper, _)) = work.first().filter(|(mapper, _)| !mapper.label().is_empty()) {
         reducer.read_label(mapper.label().as_bytes())?;
     }
     let budget = settings.budget();
     let make_exchange = || Exchange::new(budget.tables(), budget.staging(), settings.threads);
     let exchange = links.before.unwrap_or(&Handoff::default()).exchange(make_exchange)?;
-    let (_, tally) = map(work, settings, Order::Any, || exchange.collector(), Collector::finish)?;
+    let (_, report) = map(work, settings, Order::Any, || exchange.collector(), Collector::finish)?;
     let shuffle = exchange.finish(settings.threads)?;
     let (lines_written, findings) = reduce(shuffle, reducer, settings, links.after, destination)?;
-    Ok(Tally { lines_written, note: reducer.note(&findings), findings, ..tally })
+    Ok(Report { lines_written, findings, ..report })
 }
 
 /// Writes a mapper's lines: one for each pair in input order or, with `combine`, merged and sorted.
@@ -53,7 +53,7 @@ pub fn mapper<V: Value>(
     combine: bool,
     settings: &Settings,
     destination: &mut dyn Destination,
-) -> Result<Tally> {
+) -> Result<Report> {
     if combine {
         return map_and_reduce(
             work,
@@ -67,8 +67,8 @@ pub fn mapper<V: Value>(
     let waiting_bytes = settings.budget().staging().min(MOST_WAITING_BYTES);
     let writer = OrderedWriter::new(destination, waiting_bytes, 0);
     let make_printer = || Printer::new(writer.piece_writer(), label);
-    let (lines, tally) = map(work, settings, Order::Input, make_printer, |it| Ok(it.lines))?;
-    Ok(Tally { lines_written: lines.into_iter().sum(), ..tally })
+    let (lines, report) = map(work, settings, Order::Input, make_printer, |it| Ok(it.lines))?;
+    Ok(Report { lines_written: lines.into_iter().sum(), ..report })
 }
 
 /// What a reducer does with a mapper's lines.
@@ -87,7 +87,7 @@ pub fn reducer<V: Value>(
     mode: ReducerMode,
     settings: &Settings,
     destination: &mut dyn Destination,
-) -> Result<Tally> {
+) -> Result<Report> {
     let writer = wire::Writer::default();
     let receiver = if mode.combiner { &writer } else { reducer };
     let reader = wire::Reader::new(reducer, receiver);
@@ -99,7 +99,7 @@ pub fn reducer<V: Value>(
     let mut send = |pending: &Pending| pending.write_to(destination);
     let out = Output::new(&settings.style, parts, BUFFER_BYTES, &mut send);
     let mut runs = Grouped::new(receiver, out, settings.budget().tables());
-    let tally = map_into(&work, settings, &mut runs)?;
+    let report = map_into(&work, settings, &mut runs)?;
     let (lines_written, findings) = runs.finish()?;
-    Ok(Tally { lines_written, note: receiver.note(&findings), findings, ..tally })
+    Ok(Report { lines_written, findings, ..report })
 }

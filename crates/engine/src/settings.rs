@@ -20,6 +20,8 @@ pub struct Settings {
     pub style: Style,
     /// Whether to draw a progress bar on stderr.
     pub progress: bool,
+    /// Whether to count the lines that are read, which costs a pass over them.
+    pub counts_lines: bool,
 }
 
 /// One thread and 128 MiB, which suits a task in a default YARN container.
@@ -33,6 +35,7 @@ impl Default for Settings {
             encoding: None,
             style: Style::default(),
             progress: false,
+            counts_lines: false,
         }
     }
 }

@@ -21,7 +21,7 @@ use records::rows::Numbers;
 use crate::comparison::Truth;
 use crate::json;
 use crate::scope::Step;
-use crate::source::Source;
+use crate::source::FieldSource;
 use crate::tree::{Action, Pieces, Text};
 
 /// What Hive writes between the items of an array.
@@ -32,7 +32,7 @@ pub type Faults = RefCell<BTreeMap<u32, Error>>;
 
 /// Some rows, with the columns that have been derived for them so far.
 pub struct Frame<'a> {
-    source: &'a dyn Source,
+    source: &'a dyn FieldSource,
     /// Holds the texts that functions make.
     arena: &'a Bump,
     faults: &'a Faults,
@@ -46,7 +46,7 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(
-        source: &'a dyn Source,
+        source: &'a dyn FieldSource,
         records: Vec<u32>,
         arena: &'a Bump,
         faults: &'a Faults,

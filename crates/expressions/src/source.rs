@@ -22,7 +22,7 @@ impl NumberReader<'_> {
 }
 
 /// Some records, with the fields that a [`Scope`](crate::scope::Scope) has listed.
-pub trait Source {
+pub trait FieldSource {
     fn texts(&self, field: usize, records: &[u32]) -> Vec<Span<'_>>;
 
     /// Reads a field's numbers from where they lie, with no column of texts in between.
@@ -47,7 +47,7 @@ pub trait Source {
     fn note_member(&self, _member: usize, _was_seen: bool) {}
 }
 
-impl Source for Rows<'_> {
+impl FieldSource for Rows<'_> {
     fn texts(&self, field: usize, records: &[u32]) -> Vec<Span<'_>> {
         let column = self.column(field);
         records.iter().map(|&record| column.get(record as usize)).collect()
@@ -91,7 +91,7 @@ pub struct Record<'a> {
     pub notation: &'a dyn Fn(Option<usize>) -> &'a Notation,
 }
 
-impl Source for Record<'_> {
+impl FieldSource for Record<'_> {
     fn texts(&self, field: usize, records: &[u32]) -> Vec<Span<'_>> {
         vec![(self.field)(field); records.len()]
     }

@@ -6,7 +6,7 @@ use crate::top::{self, Limit};
 
 /// Adds a step that ranks the result by its last field, largest first.
 pub fn rank(plan: &mut Plan, limit: Limit) {
-    plan.then_rearrange(top::job()).feeds[0].option("-n", limit.to_string());
+    plan.then_rearrange(top::job(), false).feeds[0].option("-n", limit.to_string());
 }
 
 #[derive(clap::Args)]
@@ -33,13 +33,12 @@ impl Ranking {
     /// Ranks separately within each group of some of the result's columns, given by their indexes.
     pub fn plan_per(self, plan: &mut Plan, per: &[usize]) -> Result<()> {
         if let Some(limit) = self.top.or(self.bottom) {
-            let step = plan.then_rearrange(top::job());
+            // Groups whose keys are numbers must stay in numeric order.
+            let step = plan.then_rearrange(top::job(), !per.is_empty());
             let flag = if self.top.is_some() { "-n" } else { "--bottom" };
             step.feeds[0].option(flag, limit.to_string());
             for column in per {
                 step.feeds[0].option("--per", (column + 1).to_string());
-                // Groups whose keys are numbers must stay in numeric order.
-                step.keep_types();
             }
         }
         self.drawing.plan(plan)

@@ -215,8 +215,8 @@ impl RunOptions {
 fn format_by_name(plan: &mut Plan) -> Result<Option<Format>> {
     let feed = &mut plan.first().feeds[0];
     let of_path = |path: &PathBuf| lines::other_format(&path.to_string_lossy());
-    let first = feed.paths().first().and_then(of_path);
-    let format = first.filter(|_| feed.paths().iter().all(|path| of_path(path) == first));
+    let first = feed.paths.first().and_then(of_path);
+    let format = first.filter(|_| feed.paths.iter().all(|path| of_path(path) == first));
     if format != Some(Format::Jsonl) {
         return Ok(format);
     }

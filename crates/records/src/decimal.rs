@@ -12,6 +12,7 @@ use std::ops::{AddAssign, Mul};
 use num_bigint::BigInt;
 
 use crate::swar;
+pub use arithmetic::write_double;
 pub use parse::{Notation, Point, is_missing, whole_number};
 
 /// `mantissa / 10^scale`. Up to 28 digits are held in place, and more on the heap.

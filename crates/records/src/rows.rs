@@ -22,9 +22,9 @@ mod reader;
 mod row;
 mod schema;
 mod separators;
-mod source;
 mod survey;
 mod table;
+mod table_file;
 
 pub use announced_header::OtherHeader;
 pub use batch::{BATCH_ROWS, Rows};

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 pub use codec::{
     Codec, Compressor, Reader, check_readable, check_readable_on_hadoop, decompress, is_compressed,
+    likely_text_size,
 };
 pub use encoding_rs::Encoding;
 use encoding_rs::UTF_8;

@@ -1,15 +1,16 @@
 //! A job as its author describes it, and how a command line turns it into a plan.
 
+use std::process::ExitCode;
 use std::rc::Rc;
 
 use anyhow::Result;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use engine::{ExplainedPair, Mapper, Reducer};
+use engine::{ExplainedPair, Mapper, Reducer, exit};
+use runner::arguments::{self, args_of};
+use runner::options::{self, RunOptions};
+use runner::{Definition, Role};
 
-use crate::arguments::{self, args_of};
-use crate::definition::Definition;
-use crate::options::{self, RunOptions};
-use crate::{Plan, Step};
+use crate::{Feed, Plan, erased};
 
 type Planner = Rc<dyn Fn(&ArgMatches, &mut Plan) -> Result<()>>;
 
@@ -17,9 +18,8 @@ type Planner = Rc<dyn Fn(&ArgMatches, &mut Plan) -> Result<()>>;
 #[derive(Clone)]
 pub struct Job {
     pub(crate) definition: Definition,
-    pub(crate) about: &'static str,
-    pub(crate) examples: [&'static str; 2],
-    pub(crate) columns: Vec<String>,
+    /// The example in the help of a full run.
+    example: &'static str,
     prefers_table: bool,
     plan_args: fn() -> Vec<Arg>,
     planned_options: &'static [&'static str],
@@ -41,10 +41,8 @@ impl Job {
         R: Reducer<Value = M::Value> + 'static,
     {
         Self {
-            definition: Definition::new(name, mapper, reducer),
-            about: "",
-            examples: [""; 2],
-            columns: vec!["key".into(), "value".into()],
+            definition: erased::definition(name, mapper, reducer),
+            example: "",
             prefers_table: false,
             plan_args: Vec::new,
             planned_options: &[],
@@ -54,19 +52,22 @@ impl Job {
     }
 
     /// The first line of `--help`.
-    pub fn about(self, about: &'static str) -> Self {
-        Self { about, ..self }
+    pub fn about(mut self, about: &'static str) -> Self {
+        self.definition.about = about;
+        self
     }
 
     /// The examples that `--help` starts with: for a full run, and for the mapper and reducer.
-    pub fn examples(self, full_run: &'static str, pipeline: &'static str) -> Self {
-        Self { examples: [full_run, pipeline], ..self }
+    pub fn examples(mut self, full_run: &'static str, pipeline: &'static str) -> Self {
+        self.definition.example = pipeline;
+        Self { example: full_run, ..self }
     }
 
     /// Names the fields of the reducer's lines, for `--to`. They are `key` and `value` otherwise.
     /// Names that depend on the options are given by [`Plan::name_columns`].
-    pub fn columns(self, names: &[&str]) -> Self {
-        Self { columns: names.iter().map(|&name| name.into()).collect(), ..self }
+    pub fn columns(mut self, names: &[&str]) -> Self {
+        self.definition.columns = names.iter().map(|&name| name.into()).collect();
+        self
     }
 
     /// Shows the result as an aligned table when it goes to a terminal.
@@ -106,17 +107,26 @@ impl Job {
         Self { planned_options: ids, ..self }
     }
 
-    pub(crate) fn mapper_name(&self) -> String {
-        self.definition.mapper_name()
+    /// The `main` of a program that is only the mapper.
+    pub fn mapper_main(self) -> ExitCode {
+        self.stage_main(Role::Mapper)
     }
 
-    pub(crate) fn reducer_name(&self) -> String {
-        self.definition.reducer_name()
+    /// The `main` of a program that is only the reducer.
+    pub fn reducer_main(self) -> ExitCode {
+        self.stage_main(Role::Reducer)
+    }
+
+    fn stage_main(self, role: Role) -> ExitCode {
+        let words = std::env::args_os().skip(1).collect();
+        exit::main(&self.definition.stage_name(role), || {
+            runner::task::run(&self.definition, role, words)
+        })
     }
 
     /// The command line of a full run, which has the options of the mapper, reducer and plan.
     pub(crate) fn command(&self) -> Command {
-        let Definition { name, mapper_args, reducer_args, .. } = self.definition;
+        let Definition { name, about, mapper_args, reducer_args, .. } = self.definition;
         let mut own: Vec<Arg> = vec![];
         for arg in [mapper_args, reducer_args, self.plan_args].into_iter().flat_map(|args| args()) {
             let is_planned = self.planned_options.contains(&arg.get_id().as_str());
@@ -124,44 +134,26 @@ impl Job {
                 own.push(arg);
             }
         }
-        options::command::<RunOptions>(name.into(), self.about.into(), own, self.examples[0])
+        options::command::<RunOptions>(name.into(), about.into(), own, self.example)
     }
 
     /// The plan that `matches` of [`Job::command`] ask for.
-    pub(crate) fn plan_for(&self, matches: &ArgMatches, stdout_is_terminal: bool) -> Result<Plan> {
+    pub(crate) fn plan_for(
+        &self,
+        program: &'static str,
+        matches: &ArgMatches,
+        stdout_is_terminal: bool,
+    ) -> Result<runner::Plan> {
         let options = RunOptions::from_arg_matches(matches)?;
-        let mut first = Step::new(self.definition.clone());
-        first.feeds[0].paths.clone_from(&options.common.inputs);
-        first.feeds[0].arguments = arguments::given(&(self.definition.mapper_args)(), matches);
-        first.reducer_arguments = arguments::given(&(self.definition.reducer_args)(), matches);
-        let mut plan = Plan::new(first, options, self.prefers_table && stdout_is_terminal)?;
-        plan.name_columns(self.columns.clone());
+        let given = |role| arguments::given(&self.definition.args(role), matches);
+        let feed = Feed::new(options.common.inputs.clone(), given(Role::Mapper));
+        let mut plan = Plan::new(program, options, self.prefers_table && stdout_is_terminal)?;
+        let first = plan.then(self.clone());
+        first.feeds = vec![feed];
+        first.reducer_arguments = given(Role::Reducer);
         if let Some(planner) = &self.planner {
             planner(matches, &mut plan)?;
         }
-        plan.choose_presentations();
-        Ok(plan)
-    }
-}
-
-impl Plan {
-    /// Adds a step that reads the lines of the one before, and writes the result.
-    pub fn then(&mut self, job: Job) -> &mut Step {
-        self.name_columns(job.columns);
-        self.push(job.definition)
-    }
-
-    /// Adds a step that only picks or orders finished lines, and keeps the columns' names. It must
-    /// pass over blank lines. Unless the result is bare TSV, the lines are [tagged](crate::tagged),
-    /// and its mapper is given `--tagged`.
-    pub fn then_rearrange(&mut self, job: Job) -> &mut Step {
-        self.steps.last_mut().into_iter().for_each(|last| last.is_chained = true);
-        self.push(job.definition)
-    }
-
-    fn push(&mut self, definition: Definition) -> &mut Step {
-        let index = self.steps.len();
-        self.steps.push(Step::new(definition));
-        &mut self.steps[index]
+        plan.finish()
     }
 }

@@ -8,24 +8,11 @@
 #![doc = include_str!("../examples/word_count.rs")]
 //! ```
 
-mod arguments;
-mod chain;
-mod definition;
-mod explain;
+mod erased;
 mod functions;
-mod hadoop;
 mod job;
-mod local;
-mod options;
-mod pipeline;
 mod plan;
-mod presentation;
 mod program;
-mod publish;
-pub mod python;
-mod report;
-mod stage;
-mod step;
 pub mod testing;
 pub mod typed;
 
@@ -38,13 +25,11 @@ pub use engine::{
 };
 pub use expressions;
 pub use functions::{Emitter, Texts};
-#[cfg(fuzzing)]
-pub use hadoop::fuzz;
 pub use job::Job;
 pub use plan::Plan;
-pub use program::{Program, Tool};
+pub use program::Program;
 pub use records::decimal::{self, Decimal};
 pub use records::rows::{self, Column, Numbers, Row, Rows, Schema};
 pub use records::words::{self, Words};
 pub use records::{FileFormat, Span, excerpt, json, pattern, scan, text, time, varint};
-pub use step::{Feed, Step};
+pub use runner::{Feed, Step, Tool};

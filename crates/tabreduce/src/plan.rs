@@ -1,22 +1,19 @@
-//! What a command line asks for, as a list of steps that any engine can run.
-
-mod command_lines;
-mod files;
+//! A run's plan, as a job's author shapes it.
 
 use anyhow::{Result, anyhow};
-use engine::{Settings, exit};
+use engine::exit;
 use records::FileFormat;
+use records::rows::ColumnNames;
+use runner::arguments::Argument;
+use runner::options::RunOptions;
+use runner::presentation::{self, NamedFormat, Presentation};
 
-use crate::arguments::Argument;
-use crate::options::RunOptions;
-use crate::presentation::{self, NamedFormat, Presentation};
-use crate::step::{Feed, Step};
+use crate::{Feed, Job, Step};
 
-/// The steps of a run. It starts as one step of the job, and [`Job::plan`](crate::Job::plan) can change it.
+/// The steps of a run. It starts as one step of the job, and [`Job::plan`] can change it.
 pub struct Plan {
-    pub(crate) steps: Vec<Step>,
-    pub(crate) options: RunOptions,
-    pub(crate) chart: bool,
+    plan: runner::Plan,
+    chart: bool,
     /// The format of the result, if it is to have names.
     format: Option<NamedFormat>,
     columns: Vec<String>,
@@ -24,34 +21,68 @@ pub struct Plan {
 
 impl Plan {
     /// `suits_table` tells that a result which is simply printed should be a table.
-    pub(crate) fn new(first: Step, options: RunOptions, suits_table: bool) -> Result<Self> {
+    pub(crate) fn new(
+        program: &'static str,
+        options: RunOptions,
+        suits_table: bool,
+    ) -> Result<Self> {
         let table = (suits_table && options.prints_plain_result()).then_some(NamedFormat::Table);
         let format = options.writing.named_format(&options.common)?.or(table);
-        Ok(Self { steps: vec![first], options, chart: false, format, columns: vec![] })
+        let plan = runner::Plan::new(program, options, vec![]);
+        Ok(Self { plan, chart: false, format, columns: vec![] })
     }
 
     /// The last step presents the result. Lines that are only rearranged on their way to it must
     /// keep their fields' types, unless the result is bare.
-    pub(crate) fn choose_presentations(&mut self) {
+    pub(crate) fn finish(mut self) -> Result<runner::Plan> {
+        let runner::Plan { options, steps, .. } = &mut self.plan;
         let presentation = match self.chart {
             true => Presentation::Chart,
-            false => self.options.writing.presentation(self.format, &self.columns),
+            false => options.writing.presentation(self.format, &self.columns),
         };
+        options.writing.refuse_unused(&presentation, options.cluster.hadoop)?;
         let is_bare = matches!(presentation, Presentation::Bare | Presentation::Chart);
-        let last = self.steps.len() - 1;
-        self.steps[last].presentation = presentation;
+        let last = steps.len() - 1;
+        steps[last].presentation = presentation;
         for index in (0..last).rev() {
-            let needs_tags = !is_bare || self.steps[index + 1].keeps_types;
-            if !(needs_tags && self.steps[index].is_chained) {
+            let needs_tags = !is_bare || matches!(steps[index].presentation, Presentation::Tagged);
+            if !(needs_tags && steps[index].next_step_rearranges) {
                 break;
             }
-            self.steps[index].presentation = Presentation::Tagged;
-            self.steps[index + 1].feeds[0].arguments.push(Argument::flag("--tagged"));
+            steps[index].presentation = Presentation::Tagged;
+            steps[index + 1].feeds[0].arguments.push(Argument::flag("--tagged"));
         }
+        Ok(self.plan)
     }
 
-    pub(crate) fn presentation(&self) -> &Presentation {
-        &self.steps[self.steps.len() - 1].presentation
+    /// Adds a step that reads the lines of the one before, and writes the result.
+    pub fn then(&mut self, job: Job) -> &mut Step {
+        self.name_columns(job.definition.columns.clone());
+        self.push(job)
+    }
+
+    /// Adds a step that only picks or orders finished lines, and keeps the columns' names. It must
+    /// pass over blank lines. If the result is not bare TSV, or if the step `needs_types`, the lines
+    /// are [tagged](crate::tagged) and its mapper is given `--tagged`.
+    pub fn then_rearrange(&mut self, job: Job, needs_types: bool) -> &mut Step {
+        if let Some(last) = self.plan.steps.last_mut() {
+            last.next_step_rearranges = true;
+            last.presentation = if needs_types { Presentation::Tagged } else { Presentation::Bare };
+        }
+        self.push(job)
+    }
+
+    fn push(&mut self, job: Job) -> &mut Step {
+        let runner::Plan { program, options, steps, .. } = &mut self.plan;
+        let title = format!("{program}-{}", job.definition.name);
+        let index = steps.len();
+        steps.push(Step { title, reducers: options.writing.reducers, ..Step::new(job.definition) });
+        &mut steps[index]
+    }
+
+    /// The names of the columns of one of the first step's feeds, from the start of its input.
+    pub fn survey(&mut self, feed: usize) -> Result<ColumnNames> {
+        self.plan.survey(feed)
     }
 
     /// Names the columns of the result, for `--to`. A name that came before gets a number.
@@ -70,18 +101,18 @@ impl Plan {
     }
 
     pub fn first(&mut self) -> &mut Step {
-        &mut self.steps[0]
+        &mut self.plan.steps[0]
     }
 
     /// Draws the result, whose lines end in a number, as bars.
     pub fn draw_chart(&mut self) -> Result<()> {
-        let writing = &self.options.writing;
+        let writing = &self.plan.options.writing;
         if writing.json || writing.to.is_some() || writing.parts.is_some() {
             return Err(exit::usage(anyhow!(
                 "--chart goes with neither --json nor --parts nor --to"
             )));
         }
-        if self.options.common.output_format().and_then(FileFormat::rows).is_some() {
+        if self.plan.options.common.output_format().and_then(FileFormat::rows).is_some() {
             return Err(exit::usage(anyhow!(
                 "a chart is not a table, so give -o a name such as chart.txt"
             )));
@@ -94,19 +125,11 @@ impl Plan {
     pub fn separate_inputs(&mut self) -> &mut [Feed] {
         let feeds = &mut self.first().feeds;
         let alone = |feed: &Feed| {
-            feed.paths
-                .iter()
-                .map(|path| Feed { paths: vec![path.clone()], ..feed.clone() })
-                .collect::<Vec<_>>()
+            Vec::from_iter(
+                feed.paths.iter().map(|it| Feed::new(vec![it.clone()], feed.arguments.clone())),
+            )
         };
         *feeds = feeds.iter().flat_map(alone).collect();
         feeds
-    }
-
-    /// The settings of the first step, when run on this machine.
-    pub(crate) fn settings(&self) -> Settings {
-        let RunOptions { common, reading, .. } = &self.options;
-        let machine = Settings::for_machine(common.memory, common.threads);
-        Settings { skip_bad: common.skip_bad, encoding: reading.encoding, ..machine }
     }
 }

@@ -7,17 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Command;
 use engine::exit;
+use runner::{Definition, Role, Tool, options, subcommands};
 
-use crate::options::{self, RunOptions};
-use crate::{Job, explain, hadoop, local, pipeline, publish, stage};
-
-/// A subcommand that is not a job.
-pub struct Tool {
-    pub name: &'static str,
-    /// For help and completion.
-    pub command: fn() -> Command,
-    pub run: fn(Vec<OsString>) -> Result<()>,
-}
+use crate::Job;
 
 /// A program of several jobs: `PROGRAM JOB`, `PROGRAM JOB-mapper` and `PROGRAM JOB-reducer`.
 #[derive(Default)]
@@ -55,12 +47,19 @@ impl Program {
 
     /// The descriptions of every mapper's and reducer's command line.
     pub fn stage_commands(&self) -> impl Iterator<Item = Command> {
-        self.all_jobs().flat_map(|job| [stage::mapper_command(job), stage::reducer_command(job)])
+        let commands = |job: &Job| Role::BOTH.map(|role| job.definition.stage_command(role));
+        self.all_jobs().flat_map(commands)
     }
 
     fn all_jobs(&self) -> impl Iterator<Item = &Job> {
         let chained = self.jobs.iter().flat_map(|job| &job.later_steps);
         self.jobs.iter().chain(chained).chain(&self.later_steps)
+    }
+
+    /// Every job whose mapper and reducer this program can be.
+    fn definitions(&self) -> Vec<Definition> {
+        let of_tools = self.tools.iter().filter_map(|tool| Some(tool.job?()));
+        self.all_jobs().map(|job| job.definition.clone()).chain(of_tools).collect()
     }
 
     /// Runs one command line, given without the program's name.
@@ -74,25 +73,15 @@ impl Program {
             .jobs
             .first()
             .filter(|job| self.jobs.len() == 1 && job.definition.name == self.name);
-        let stage_of = |role: &str| {
-            let named = |job: &&Job| first == format!("{}-{role}", job.definition.name);
-            self.all_jobs().find(named).or(only.filter(|_| first == role))
-        };
-        if let Some(job) = only
-            .is_none()
-            .then(|| self.jobs.iter().find(|job| job.definition.name == first))
-            .flatten()
-        {
+        let role = Role::BOTH.into_iter().find(|role| first == role.name());
+        let named = self.jobs.iter().find(|job| only.is_none() && job.definition.name == first);
+        if let Some(job) = named {
             self.run_job(job, &format!("{} {}", self.name, job.definition.name), rest)
         } else if let Some(tool) = self.tools.iter().find(|tool| tool.name == first) {
             (tool.run)(rest)
-        } else if let Some(job) = stage_of("mapper") {
-            stage::mapper(job, rest)
-        } else if let Some(job) = stage_of("reducer") {
-            stage::reducer(job, rest)
-        } else if first == publish::COMMAND {
-            publish::run(rest)
-        } else if let Some(outcome) = hadoop::task::subcommand(self.all_jobs(), &first, &rest) {
+        } else if let Some((job, role)) = only.zip(role) {
+            runner::task::run(&job.definition, role, rest)
+        } else if let Some(outcome) = subcommands::run(self.name, &self.definitions(), &words) {
             outcome
         } else if let Some(job) = only {
             self.run_job(job, self.name, words)
@@ -105,21 +94,6 @@ impl Program {
 
     fn run_job(&self, job: &Job, called: &str, words: Vec<OsString>) -> Result<()> {
         let matches = job.command().bin_name(called).get_matches_from(words);
-        let mut plan = job.plan_for(&matches, io::stdout().is_terminal())?;
-        let RunOptions { dry_run, explain, ref cluster, .. } = plan.options;
-        let is_on_hadoop = cluster.hadoop;
-        if dry_run || is_on_hadoop {
-            plan.steps.iter().try_for_each(|step| step.check())?;
-        }
-        plan.list_inputs()?;
-        if dry_run && !is_on_hadoop {
-            pipeline::print(&plan)
-        } else if explain {
-            explain::run(plan, self.name)
-        } else if is_on_hadoop {
-            hadoop::run(&plan, self.name)
-        } else {
-            local::run(&plan, self.name, &mut *plan.destination()?)
-        }
+        job.plan_for(self.name, &matches, io::stdout().is_terminal())?.run()
     }
 }

@@ -1,18 +1,25 @@
 //! A property test for any job: its result must not depend on how it is run.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
+use std::io::Read;
+use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use engine::input::Input;
+use clap::ArgMatches;
+use engine::destination::Destination;
+use engine::input::{self, Input, Split};
 use engine::run::{Links, ReducerMode};
-use engine::task::Split;
-use engine::{Output, Settings, Shape, partition};
+use engine::{Output, Report, Scratch, Settings, Shape, partition};
 use fastrand::Rng;
-use streaming::explain::key_of;
+use hadoop::division::FileSplit;
+use hadoop::input::head_for_splits;
+use runner::executor::Local;
+use runner::explain::key_of;
+use runner::{LocalForm, Turn, Work};
 
-use crate::definition::{Mapping, Work};
-use crate::{Job, Step, chain, hadoop};
+use crate::{Job, Step};
 
 const TRIALS: u64 = 16;
 
@@ -30,7 +37,7 @@ pub fn assert_job(job: &Job, options: &[&str], files: &[(&str, &[u8])], expected
         words.push(path.into());
     }
     for seed in 0..TRIALS {
-        let actual = Trial(Rng::with_seed(seed)).run(job, &words);
+        let actual = try_job(job, &words, Rng::with_seed(seed));
         let actual = actual.unwrap_or_else(|error| {
             panic!("{} {options:?}, trial {seed}: {error:#}", job.definition.name)
         });
@@ -46,70 +53,90 @@ pub fn assert_job(job: &Job, options: &[&str], files: &[(&str, &[u8])], expected
     }
 }
 
+fn try_job(job: &Job, words: &[OsString], mut random: Rng) -> Result<Vec<u8>> {
+    let mut plan = job.plan_for("test", &job.command().try_get_matches_from(words)?, false)?;
+    plan.is_quiet = true;
+    plan.list_inputs()?;
+    let is_linked = random.u8(..3) == 0;
+    for step in &mut plan.steps {
+        let usual = step.definition.local.take().context("a job has a local form")?;
+        let trial = RefCell::new(Trial(random.fork()));
+        step.definition.local = Some(Rc::new(VariedForm { usual, is_linked, trial }));
+    }
+    let presentation = &plan.last_step().presentation;
+    let mut result = vec![];
+    if presentation.has_header() {
+        result = Output::header(&presentation.style())?;
+    }
+    plan.execute(Local::new(&plan, &mut result))?;
+    Ok(result)
+}
+
+/// Takes the place of a step's `usual` form.
+struct VariedForm {
+    usual: Rc<dyn LocalForm>,
+    /// Pairs can pass from step to step only if every step maps and reduces in one go.
+    is_linked: bool,
+    trial: RefCell<Trial>,
+}
+
+impl LocalForm for VariedForm {
+    fn run(&self, turn: Turn, out: &mut dyn Destination) -> Result<Report> {
+        let trial = &mut *self.trial.borrow_mut();
+        if self.is_linked || trial.0.u8(..6) == 0 {
+            let links = if self.is_linked { turn.links } else { Links::default() };
+            return self
+                .usual
+                .run(Turn { links, settings: trial.vary(&turn.settings), ..turn }, out);
+        }
+        let mapped = trial.map(&turn)?;
+        out.write(0, &trial.reduce(turn.step, mapped, &turn.settings)?)?;
+        Ok(Report::default())
+    }
+}
+
 struct Trial(Rng);
 
 impl Trial {
-    fn run(&mut self, job: &Job, words: &[OsString]) -> Result<Vec<u8>> {
-        let mut plan = job.plan_for(&job.command().try_get_matches_from(words)?, false)?;
-        plan.list_inputs()?;
-        let mut result = vec![];
-        if plan.presentation().has_header() {
-            result = Output::header(&plan.presentation().style())?;
-        }
-        let is_linked = self.0.u8(..3) == 0;
-        chain::run(&plan, &plan.settings(), &mut result, |mut ready, destination| {
-            if !is_linked {
-                ready.links = Links::default();
-            }
-            let lines = if is_linked || self.0.u8(..6) == 0 {
-                self.stage(ready.step, ready.map_and_reduce(), &ready.settings)?
-            } else {
-                let mapped = self.map(ready.step, &ready.mappings, &ready.settings)?;
-                self.reduce(ready.step, mapped, &ready.settings)?
-            };
-            destination.write(0, &lines)
-        })?;
-        Ok(result)
-    }
-
-    fn stage(&mut self, step: &Step, work: Work, settings: &Settings) -> Result<Vec<u8>> {
-        let settings = Settings {
+    fn vary(&mut self, settings: &Settings) -> Settings {
+        Settings {
             threads: self.0.usize(1..=4),
             memory: 1 << self.0.u8(10..24),
             block_size: 1 << self.0.u8(0..16),
             ..settings.clone()
-        };
+        }
+    }
+
+    fn stage(
+        &mut self,
+        step: &Step,
+        (work, options): (Work, &ArgMatches),
+        input: Input,
+        settings: &Settings,
+    ) -> Result<Vec<u8>> {
         let mut out = vec![];
-        step.definition.stages.run(work, &settings, &mut out)?;
+        step.definition.job.run(work, options, &[input], &self.vary(settings), &mut out)?;
         Ok(out)
     }
 
-    fn map(&mut self, step: &Step, mappings: &[Mapping], settings: &Settings) -> Result<Vec<u8>> {
+    fn map(&mut self, Turn { step, inputs, settings, .. }: &Turn) -> Result<Vec<u8>> {
         // Mappers and combiners are never given the options that say how a result is written.
         let settings = &Settings { style: Default::default(), ..settings.clone() };
         let mut mapped = vec![];
-        for (feed, (matches, inputs)) in step.feeds.iter().zip(mappings) {
+        for (feed, inputs) in step.feeds.iter().zip(inputs) {
+            let options = step.mapper_matches(feed)?;
             for input in *inputs {
-                let mut text = vec![];
-                let mut head = None;
-                input.open(None)?.read_to_end(&mut text)?;
-                step.inspect(feed, |shape| {
-                    head = match shape {
-                        Shape::Rows(schema) => hadoop::head_for_splits(
-                            schema,
-                            &input.name,
-                            &engine::input::head(input, schema, settings)?,
-                        )?,
-                        _ => Some(vec![]),
-                    };
-                    Ok(())
-                })?;
-                for piece in self.split(input, &text, head) {
-                    let work = Work::Mapper {
-                        mappings: &[(matches.clone(), &[piece])],
-                        combine: self.0.bool(),
-                    };
-                    let mut lines = self.stage(step, work, settings)?;
+                let head = match step.outline(feed)?.shape() {
+                    Shape::Rows(schema) => head_for_splits(
+                        schema,
+                        &input.name,
+                        &input::head(input, schema, settings)?,
+                    )?,
+                    _ => Some(vec![]),
+                };
+                for piece in self.split(input, head)? {
+                    let work = Work::Map { combine: self.0.bool() };
+                    let mut lines = self.stage(step, (work, &options), piece, settings)?;
                     for _ in 0..self.0.u8(..3) {
                         lines = self.combine(step, &lines, settings)?;
                     }
@@ -120,31 +147,29 @@ impl Trial {
         Ok(mapped)
     }
 
-    /// Cuts a file between lines, as Hadoop does, unless it has no `head` and must stay undivided.
-    fn split(&mut self, input: &Input, text: &[u8], head: Option<Vec<u8>>) -> Vec<Input> {
-        let mut pieces = vec![];
-        let mut start = 0;
-        while start < text.len() {
-            // Allows for the CRs and the BOM that a head has lost.
-            let least = head
-                .as_ref()
-                .map_or(text.len(), |head| start.max(2 * head.len() + 3))
-                .min(text.len());
-            let at = self.0.usize(least..=text.len());
-            let end = text[at..].find_byte(b'\n').map_or(text.len(), |newline| at + newline + 1);
-            let mut piece = Input::bytes(&input.name, &text[start..end]);
-            piece.id.clone_from(&input.id);
-            piece.split = Some(Split {
-                typed_name: input.name.clone(),
-                start: start as u64,
-                head: head.clone(),
-                ..Split::default()
-            })
-            .filter(|_| start > 0);
-            pieces.push(piece);
-            start = end;
+    /// Divides a file as Hadoop might, unless it has no `head` and must stay undivided.
+    fn split(&mut self, input: &Input, head: Option<Vec<u8>>) -> Result<Vec<Input>> {
+        let scratch = Scratch::new()?;
+        let file = input.clone().into_file(&scratch)?;
+        let len = file.size().unwrap_or(0);
+        // Allows for the CRs and the BOM that a head has lost.
+        let least = head.as_ref().map_or(len, |head| 2 * head.len() as u64 + 3);
+        let next = |&cut: &u64| (cut < len).then(|| self.0.u64(cut + 1..=len));
+        let splits = FileSplit::all_of(&file, std::iter::successors(Some(least), next).skip(1));
+        if splits.len() == 1 {
+            return Ok(vec![input.clone()]);
         }
-        pieces
+        let piece = |split: &FileSplit| {
+            let mut lines = vec![];
+            split.records(None)?.0.read_to_end(&mut lines)?;
+            let mut piece = Input::bytes(&input.name, &lines);
+            let (typed_name, start, head) = (input.name.clone(), split.start, head.clone());
+            piece.id.clone_from(&input.id);
+            piece.split =
+                (start > 0).then_some(Split { typed_name, start, head, is_undivided: false });
+            Ok(piece)
+        };
+        splits.iter().map(piece).collect()
     }
 
     fn combine(&mut self, step: &Step, lines: &[u8], settings: &Settings) -> Result<Vec<u8>> {
@@ -182,12 +207,8 @@ impl Trial {
         self.0.shuffle(&mut lines);
         let mode = ReducerMode { grouped: self.0.bool(), combiner };
         let lines = if mode.grouped { sort_by_key(&lines.concat()) } else { lines.concat() };
-        let inputs = &[Input::bytes("the mapper's lines", &lines)];
-        self.stage(
-            step,
-            Work::Reducer { inputs, reducer: &step.reducer_matches()?, mode },
-            settings,
-        )
+        let input = Input::bytes("the mapper's lines", &lines);
+        self.stage(step, (Work::Reduce(mode), &step.reducer_matches()?), input, settings)
     }
 }
 

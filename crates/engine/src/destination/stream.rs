@@ -28,7 +28,8 @@ pub struct Stream {
 }
 
 impl Stream {
-    fn plain(file: File, failure: String) -> Result<Self> {
+    /// Writes to `file` as it is. A failure is put down to what `failure` says.
+    pub fn plain(file: File, failure: String) -> Result<Self> {
         Ok(Self { writer: Some(Compressor::new(None, file)?), failure, draft: None, written: 0 })
     }
 

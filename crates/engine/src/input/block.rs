@@ -1,12 +1,12 @@
 use std::ops::Range;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, bail};
 use records::rows::{Found, Layout, OtherHeader, Row, Rows, UnclosedQuote};
 use records::words::Words;
 use records::{Span, text};
 
-use super::Input;
 use super::position::Position;
+use super::{Input, SplitFault};
 
 /// An input's number and a block's, by which the earliest of several skipped records is chosen.
 pub type Place = (usize, usize);
@@ -126,10 +126,7 @@ impl<'a> Block<'a> {
         let may_be_cut = self.input.split.as_ref().is_some_and(|split| !split.is_undivided);
         if may_be_cut && error.is::<UnclosedQuote>() {
             // Skipping would be wrong: the next split may take the rest of the field for rows.
-            return Err(locate(anyhow!(
-                "{error} within this split; if a quoted field has line breaks, keep files whole with \
-                 tabreduce --hadoop --whole-files, or a large mapreduce.input.fileinputformat.split.minsize"
-            )));
+            return Err(locate(SplitFault::CutField(error.to_string()).into()));
         }
         let skips = self.skips.as_mut().filter(|_| !error.is::<OtherHeader>());
         let Some(skips) = skips else { return Err(locate(error)) };

@@ -2,16 +2,16 @@
 
 use std::io::{self, BufReader, Read};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use records::Cut;
 use records::rows::{Layout, Schema};
 use records::text;
 
-use super::Input;
 use super::blocks::{Boundaries, MOST_RECORD_BYTES};
 use super::file::{FileCursor, WhileWaiting};
 use super::stream::Stream;
 use super::text::{Decoding, Text};
+use super::{Input, SplitFault};
 use crate::Settings;
 
 /// A file's layout is judged from at least this much of it.
@@ -106,12 +106,9 @@ pub fn find_layout<'a>(
         if let Some(layout) = split.head.as_deref().map(layout).transpose()?.flatten() {
             return Ok(Some(layout));
         }
-        ensure!(
-            !Layout::needs_head(schema, name),
-            "{}: only a file's first split has the header; give it to the mapper as \
-             --header-line 'a,b,c', or submit the job with tabreduce --hadoop",
-            input.locate(None)
-        );
+        if Layout::needs_head(schema, name) {
+            return Err(SplitFault::NoHeader).with_context(|| input.locate(None));
+        }
     }
     loop {
         // A fault in a JSON document says by itself how many records came before it.

@@ -24,7 +24,7 @@ use super::text::{Decoding, Text};
 use crate::workers::Cancelled;
 use crate::{Settings, Shape};
 
-enum Source {
+enum ChunkSource {
     Stream { stream: Stream, next: Position },
     Ranges { start: FileCursor, next: u64 },
 }
@@ -33,7 +33,7 @@ pub struct BlockReader<'a> {
     input: &'a Input,
     shape: Shape<'a>,
     layout: Option<Arc<Layout<'a>>>,
-    source: Source,
+    source: ChunkSource,
     chain: Chain,
     chunk_size: usize,
     progress: Option<&'a ProgressBar>,
@@ -81,11 +81,12 @@ impl<'a> BlockReader<'a> {
             Some(start) => {
                 // What the stream has looked ahead at is read again as ranges.
                 progress.inspect(|bar| bar.dec(stream.ahead() as u64));
-                Source::Ranges { next: preamble.end_in(&start).with_context(locate)?, start }
+                ChunkSource::Ranges { next: preamble.end_in(&start).with_context(locate)?, start }
             }
-            None => {
-                Source::Stream { stream, next: Position::default().moved(preamble.lines as i64) }
-            }
+            None => ChunkSource::Stream {
+                stream,
+                next: Position::default().moved(preamble.lines as i64),
+            },
         };
         let layout = layout.map(Arc::new);
         Ok(Self {
@@ -103,13 +104,13 @@ impl<'a> BlockReader<'a> {
     /// Claims the next chunk, which must not be done again once [`Claim::is_last`].
     pub fn claim(&mut self, buffer: &mut Buffer, while_waiting: WhileWaiting) -> Result<Claim<'a>> {
         let (position, unread, is_last) = match &mut self.source {
-            Source::Stream { stream, next } => {
+            ChunkSource::Stream { stream, next } => {
                 let read = |room: &mut [u8]| Ok(0..stream.fill(room, while_waiting)?);
                 buffer.refill(self.chunk_size, read).with_context(|| self.input.locate(None))?;
                 let after = next.moved(text::count_lines(&buffer.text()) as i64);
                 (std::mem::replace(next, after), None, stream.is_exhausted())
             }
-            Source::Ranges { start, next } => {
+            ChunkSource::Ranges { start, next } => {
                 let end = start.size.min(*next + self.chunk_size as u64).max(*next);
                 let range = std::mem::replace(next, end)..end;
                 self.progress.inspect(|bar| bar.inc(range.end - range.start));
@@ -129,7 +130,8 @@ impl<'a> BlockReader<'a> {
     }
 }
 
-/// The right and the duty to make a block of one chunk.
+/// A chunk of input that one thread has taken. That thread must [read](Claim::read) it, since the
+/// thread with the next chunk may be waiting for its unfinished last record.
 pub struct Claim<'a> {
     input: &'a Input,
     shape: Shape<'a>,

@@ -11,7 +11,7 @@ use records::text::{self, Encoding, Newlines, Reader};
 
 use super::file::{FileCursor, WhileWaiting};
 use super::stream::Stream;
-use super::{Input, Origin};
+use super::{Input, Origin, SplitFault};
 use crate::Settings;
 
 /// How stored bytes become text.
@@ -75,8 +75,7 @@ impl Text {
             let object = start.find("\n{\n").map(|at| &start[at..]);
             ensure!(
                 object.and_then(|object| Layout::json_document(schema, name, object)).is_none(),
-                "a file of indented JSON cannot be divided; keep files whole with tabreduce --hadoop \
-                 --whole-files, or a large mapreduce.input.fileinputformat.split.minsize"
+                SplitFault::IndentedJson
             );
         } else if let Some(document) = Layout::json_document(schema, name, start) {
             let text = std::mem::replace(self, Self::empty()).stream.into_reader();
@@ -119,13 +118,8 @@ fn examine(
     if input.split.is_none() {
         return Ok((encoding, bom_len));
     }
-    text::check_readable_on_hadoop(&input.name)?;
     let encoding = if is_later_split { label } else { encoding };
-    ensure!(
-        encoding.is_none_or(Encoding::is_ascii_compatible),
-        "Hadoop's line reader corrupts UTF-16 and other encodings that do not extend ASCII; \
-         convert the file with iconv, or run the job locally"
-    );
-    // Hadoop has dropped the file's BOM, so any other is text.
+    ensure!(encoding.is_none_or(Encoding::is_ascii_compatible), SplitFault::WideEncoding);
+    // The file's own BOM has been dropped, so any other is text.
     Ok((label, 0))
 }

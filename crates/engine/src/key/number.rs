@@ -38,7 +38,7 @@ impl Number {
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Integer(number) => swar::append_integer(*number, out),
-            Self::Double(bits) => out.extend(double_of(*bits).to_string().bytes()),
+            Self::Double(bits) => records::decimal::write_double(double_of(*bits), out),
             Self::Decimal(number) => number.write(out),
         }
     }

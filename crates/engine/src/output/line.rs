@@ -3,13 +3,13 @@
 //! Bare TSV is the hot path. It is written inline, and each other format is one call away.
 
 use anyhow::{Result, ensure};
-use records::decimal::Decimal;
+use records::decimal::{self, Decimal};
 use records::{Span, json, text};
 
 use super::OutputFormat::{Csv, JsonLines, Mrjob, Tagged, Tsv};
 use super::tagged::{self, LIST, MISSING, NUMBER, TEXT};
 use super::{Output, csv};
-use crate::{Key, Value, Values, Whole, task};
+use crate::{Key, Value, Values, Whole};
 
 /// A final line being written, field by field.
 #[must_use = "a line is finished by `end`"]
@@ -63,7 +63,6 @@ impl<'a> Line<'_, 'a> {
         if is_quoted {
             csv::write_quoted(text, &out.line_start, &mut out.pending.bytes);
             out.pending.bytes.push(b'"');
-            out.has_carriage_return |= text.contains(&b'\r');
         } else if text.is_empty() && self.width == 1 {
             // Readers of CSV pass over a blank line.
             out.pending.bytes.extend_from_slice(b"\"\"");
@@ -140,15 +139,8 @@ impl<'a> Line<'_, 'a> {
     /// The shortest digits that read back as the same double, with no exponent.
     #[inline]
     pub fn float(&mut self, number: f64) -> &mut Self {
-        let mut buffer = zmij::Buffer::new();
-        // Adding zero turns -0 into 0.
-        let text = buffer.format(number + 0.0);
-        // An exponent is a sign and up to three digits.
-        if text.as_bytes().iter().rev().take(5).any(|&byte| byte == b'e') {
-            self.number(number.to_string().as_bytes())
-        } else {
-            self.number(text.strip_suffix(".0").unwrap_or(text).as_bytes())
-        }
+        decimal::write_double(number, self.field(NUMBER));
+        self
     }
 
     #[inline]
@@ -224,10 +216,6 @@ impl<'a> Line<'_, 'a> {
                 columns.names
             );
         }
-        ensure!(
-            !(std::mem::take(&mut self.out.has_carriage_return) && task::is_inside()),
-            "Hadoop would turn a carriage return in a CSV cell into a line feed; use --to jsonl"
-        );
         let end: &[u8] = match (self.out.style.format, self.keys, self.width - self.keys) {
             (JsonLines, ..) => b"}",
             (Mrjob, 0, 0) => b"null\tnull",

@@ -194,12 +194,12 @@ pub trait Sink<V> {
 }
 
 /// A sorted run being read. It fills an empty batch with its next pairs, or leaves it empty.
-pub type Source<'a, V> = Box<dyn FnMut(&mut Batch<V>) -> Result<()> + Send + 'a>;
+pub type RunReader<'a, V> = Box<dyn FnMut(&mut Batch<V>) -> Result<()> + Send + 'a>;
 
 impl<V: Value> Batch<V> {
     /// Replaces the contents with the next pairs of `source`, and returns whether there were any.
     #[inline(never)]
-    pub(crate) fn refill(&mut self, source: &mut Source<V>) -> Result<bool> {
+    pub(crate) fn refill(&mut self, source: &mut RunReader<V>) -> Result<bool> {
         self.clear();
         source(self)?;
         self.seal();

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use anyhow::Result;
 use records::Span;
 
-use super::batch::{Batch, Edges, Source};
+use super::batch::{Batch, Edges, RunReader};
 use super::prefix::{self, prefix_in};
 use crate::Value;
 
@@ -25,7 +25,7 @@ fn goes_on(prefix: u128) -> bool {
 
 /// A run's first unmerged pair.
 struct Cursor<'a, V> {
-    source: Source<'a, V>,
+    source: RunReader<'a, V>,
     batch: Batch<V>,
     at: usize,
 }
@@ -79,7 +79,7 @@ pub struct Merge<'a, V> {
 
 impl<'a, V: Value> Merge<'a, V> {
     /// Merges runs whose keys all share their first `common` bytes.
-    pub fn new(sources: Vec<Source<'a, V>>, common: usize) -> Result<Self> {
+    pub fn new(sources: Vec<RunReader<'a, V>>, common: usize) -> Result<Self> {
         let mut cursors = vec![];
         let mut prefixes = vec![];
         for source in sources {
@@ -161,7 +161,7 @@ impl<'a, V: Value> Merge<'a, V> {
 
     /// The merged runs as one, in batches of about `batch_bytes`. Pairs with equal keys and
     /// sub-keys become one, as far as their items fit in a batch.
-    pub fn into_source(mut self, batch_bytes: usize) -> Source<'a, V> {
+    pub fn into_source(mut self, batch_bytes: usize) -> RunReader<'a, V> {
         Box::new(move |merged| {
             while merged.size() < batch_bytes && !self.has_ended() {
                 let cursor = &self.cursors[self.winner];

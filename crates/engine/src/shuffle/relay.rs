@@ -6,7 +6,7 @@ use std::thread::Scope;
 
 use anyhow::Result;
 
-use super::batch::{Batch, Source};
+use super::batch::{Batch, RunReader};
 use super::merge::Merge;
 use crate::{Value, workers};
 
@@ -18,10 +18,10 @@ const HELPER_BYTES: usize = 1 << 20;
 /// Deals `sources` among up to `threads` helpers, as `memory` allows, and returns fewer sources.
 pub fn share<'scope, V: Value>(
     scope: &'scope Scope<'scope, '_>,
-    sources: Vec<Source<'scope, V>>,
+    sources: Vec<RunReader<'scope, V>>,
     threads: usize,
     memory: usize,
-) -> Vec<Source<'scope, V>> {
+) -> Vec<RunReader<'scope, V>> {
     // With this many helpers, they and the reducer have equally many runs to merge.
     let helpers = sources.len().isqrt().min(threads).min(memory / HELPER_BYTES).max(1);
     let mut shares: Vec<_> = (0..helpers).map(|_| vec![]).collect();
@@ -33,8 +33,8 @@ pub fn share<'scope, V: Value>(
 
 fn relay<'scope, V: Value>(
     scope: &'scope Scope<'scope, '_>,
-    sources: Vec<Source<'scope, V>>,
-) -> Vec<Source<'scope, V>> {
+    sources: Vec<RunReader<'scope, V>>,
+) -> Vec<RunReader<'scope, V>> {
     let (sender, receiver) = mpsc::sync_channel::<Result<Batch<V>>>(2);
     let helper = workers::hand_over(scope, sources, move |sources| {
         let send_all = || {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::batch::Source;
+use super::batch::RunReader;
 use super::prefix::{Handle, number_of, shared_len};
 use super::sort::sort;
 use super::table::{Progress, Table};
@@ -34,7 +34,7 @@ pub trait Run<V>: Send + Sync {
     fn sample(&self, fraction: f64) -> Result<Vec<u8>>;
 
     /// Reads the pairs of a slice, in batches of about `batch_bytes` if there is a choice.
-    fn source(&self, slice: Slice, batch_bytes: usize) -> Result<Source<'_, V>>;
+    fn source(&self, slice: Slice, batch_bytes: usize) -> Result<RunReader<'_, V>>;
 }
 
 pub struct SortedTable<V> {
@@ -74,7 +74,7 @@ impl<V: Value> Run<V> for SortedTable<V> {
         Ok(key[..key.len().min(MOST_BOUND_BYTES)].into())
     }
 
-    fn source(&self, slice: Slice, batch_bytes: usize) -> Result<Source<'_, V>> {
+    fn source(&self, slice: Slice, batch_bytes: usize) -> Result<RunReader<'_, V>> {
         let rank = |bound: &[u8]| self.order.partition_point(|handle| self.key(handle) < bound);
         let ranks = slice.from.map_or(0, rank)..slice.until.map_or(self.order.len(), rank);
         let handles = &self.order[ranks];

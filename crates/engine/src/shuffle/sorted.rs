@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::batch::Source;
+use super::batch::RunReader;
 use super::merge::Merge;
 use super::run::{Run, Slice, SortedTable};
 use super::spill::{SpillFile, SpilledRun};
@@ -121,7 +121,7 @@ impl<V: Value> Shuffle<V> {
     }
 
     /// A source for each run's part of a slice.
-    pub(crate) fn sources(&self, slice: Slice) -> Result<Vec<Source<'_, V>>> {
+    pub(crate) fn sources(&self, slice: Slice) -> Result<Vec<RunReader<'_, V>>> {
         self.runs().map(|run| run.source(slice, TABLE_BATCH_BYTES)).collect()
     }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use records::{Span, varint};
 
-use super::batch::{Batch, Edges, Source};
+use super::batch::{Batch, Edges, RunReader};
 use super::run::{MOST_BOUND_BYTES, Run, Slice};
 use crate::{Value, spill_failure, temporary_file};
 
@@ -38,7 +38,7 @@ impl SpillFile {
     }
 
     /// Writes all of `source` as one run.
-    pub fn write<V: Value>(&mut self, mut source: Source<V>) -> Result<SpilledRun> {
+    pub fn write<V: Value>(&mut self, mut source: RunReader<V>) -> Result<SpilledRun> {
         let file = match &self.file {
             Some(file) => file.clone(),
             None => self.file.insert(Arc::new(temporary_file()?)).clone(),
@@ -179,7 +179,7 @@ impl<V: Value> Run<V> for SpilledRun {
         self.first_key((fraction * self.frames as f64) as usize).with_context(spill_failure)
     }
 
-    fn source(&self, slice: Slice, _: usize) -> Result<Source<'_, V>> {
+    fn source(&self, slice: Slice, _: usize) -> Result<RunReader<'_, V>> {
         let mut reader = self.reader(slice).with_context(spill_failure)?;
         Ok(Box::new(move |batch| {
             while batch.len() == 0 && !reader.frames.is_empty() {

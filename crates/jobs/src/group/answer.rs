@@ -83,7 +83,7 @@ impl Answer {
             Self::Missing => (),
             Self::Count(count) => count.write(out),
             Self::Exact(number) => number.write(out),
-            Self::Rounded(number) => Decimal::from_double(*number).unwrap_or_default().write(out),
+            Self::Rounded(number) => tabreduce::decimal::write_double(*number, out),
             Self::Time(time) => time.write(out),
         }
     }

@@ -48,7 +48,7 @@ impl Slot<'_> {
 
 /// A figure, and where the reducer finds what it is made from.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Served {
+pub struct PlannedFigure {
     pub figure: Figure,
     pub slot: usize,
     /// The slot of the squares for a standard deviation, and otherwise the same as `slot`.
@@ -62,7 +62,7 @@ pub struct Query {
     /// How many fields the key has.
     pub keys: usize,
     /// The figures in the order asked.
-    pub figures: Vec<Served>,
+    pub figures: Vec<PlannedFigure>,
     /// How the input writes numbers, which `--having` may meet in the key.
     pub notation: Notation,
 }
@@ -98,7 +98,7 @@ impl Query {
                 Figure::Stddev => assign(Slot { operand: field.map(Operand::Squares), items }),
                 _ => slot,
             };
-            figures.push((place, Served { figure, slot, squares, percent }));
+            figures.push((place, PlannedFigure { figure, slot, squares, percent }));
         }
         if slots.is_empty() {
             slots.push(Slot::default());
@@ -124,7 +124,7 @@ impl Query {
             let squares = if figure == Figure::Stddev { number(detail)? } else { slot };
             let percent =
                 if figure == Figure::Percentile { detail.parse().ok()? } else { Percent::MEDIAN };
-            Some(Served { figure, slot, squares, percent })
+            Some(PlannedFigure { figure, slot, squares, percent })
         };
         Some(Self { keys, figures: parts.map(served).collect::<Option<_>>()?, notation })
     }
@@ -133,7 +133,7 @@ impl Query {
 impl fmt::Display for Query {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}", self.keys)?;
-        for &Served { figure, slot, squares, percent } in &self.figures {
+        for &PlannedFigure { figure, slot, squares, percent } in &self.figures {
             write!(formatter, ",{}{slot}", char::from(figure as u8))?;
             match figure {
                 Figure::Stddev => write!(formatter, ":{squares}")?,

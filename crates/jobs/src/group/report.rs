@@ -10,7 +10,7 @@ use tabreduce::{Gathered, Key, Line, List, Output, Reducer, Result, Span, Values
 use super::answer::Answer;
 use super::figure::Figure;
 use super::having::Having;
-use super::query::{Query, Served};
+use super::query::{PlannedFigure, Query};
 use super::summary::{Summary, Totals};
 
 const FOREIGN: &str = "these lines are not from group-mapper";
@@ -27,7 +27,7 @@ struct Recipe {
     /// How many slots are read before the line is started.
     early_slots: usize,
     /// The figures that are worked out from a list, in the order of their slots.
-    from_lists: Vec<Served>,
+    from_lists: Vec<PlannedFigure>,
     filter: Option<Filter>,
 }
 
@@ -75,7 +75,7 @@ impl Recipe {
 
     /// Any figure but a list.
     #[inline(always)]
-    fn answer(&self, served: &Served, group: &Group) -> Result<Answer> {
+    fn answer(&self, served: &PlannedFigure, group: &Group) -> Result<Answer> {
         let totals = &group.totals[served.slot];
         Ok(match served.figure {
             Figure::Count => Answer::Count(totals.rows),

@@ -7,6 +7,20 @@ use num_bigint::{BigInt, Sign};
 
 use super::{Decimal, Point, ten_to};
 
+/// Appends the shortest digits that read back as the same double, with no exponent.
+#[inline]
+pub fn write_double(number: f64, out: &mut Vec<u8>) {
+    let mut buffer = zmij::Buffer::new();
+    // Adding zero turns -0 into 0.
+    let text = buffer.format(number + 0.0);
+    // An exponent is a sign and up to three digits.
+    if text.as_bytes().iter().rev().take(5).any(|&byte| byte == b'e') {
+        out.extend(number.to_string().bytes());
+    } else {
+        out.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
+    }
+}
+
 impl Decimal {
     /// The shortest decimal that reads back as `double`, unless that is infinite.
     #[inline]

@@ -10,8 +10,8 @@ use super::delimited::Dialect;
 use super::field::{fold, listing};
 use super::header::{self, Candidate};
 use super::options::{Delimiter, Format};
-use super::source::Source;
 use super::table::{Syntax, Table, Width};
+use super::table_file::TableFile;
 use crate::text;
 
 /// The names that such a line gives.
@@ -71,7 +71,7 @@ impl AnnouncedHeader {
 }
 
 /// The table of a file that has such a header among the comments that it starts with.
-pub(super) fn find<'a, 'h>(source: &Source, head: &'h [u8]) -> Option<Table<'a, 'h>> {
+pub(super) fn find<'a, 'h>(source: &TableFile, head: &'h [u8]) -> Option<Table<'a, 'h>> {
     let schema = source.schema;
     let may_have_one = source.has_header() != Some(false)
         && !schema.fixed_shape

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::field::{Field, fold, listing};
-use super::source::Source;
+use super::table_file::TableFile;
 
 /// A job that reads every column, as a join does, takes at most this many.
 pub(super) const MOST_COLUMNS: usize = 50_000;
@@ -31,7 +31,7 @@ impl Namesakes {
 /// `width` is a position. Of names, an exact one beats one in another letter case. Without `names`,
 /// the columns have only numbers.
 pub(super) fn pick(
-    source: &Source,
+    source: &TableFile,
     names: Option<&Names>,
     width: usize,
 ) -> Result<Vec<Option<usize>>> {
@@ -95,7 +95,7 @@ fn numbers(count: usize) -> impl Iterator<Item = String> {
 
 /// Adds the columns that no field names, lined up with those of the other files.
 pub(super) fn pick_others(
-    source: &Source,
+    source: &TableFile,
     names: Option<&Names>,
     width: usize,
     picks: &mut Vec<Option<usize>>,

@@ -11,7 +11,7 @@ use super::cell::{Buffers, Scratch};
 use super::delimited::{Dialect, Splitter};
 use super::field::{Field, fold, listing};
 use super::options::{Delimiter, Format};
-use super::source::Source;
+use super::table_file::TableFile;
 use crate::{excerpt, text};
 
 /// A file is judged by this many of its first rows.
@@ -63,7 +63,7 @@ impl<'h> Candidate<'h> {
         })
     }
 
-    fn has_number(&self, source: &Source) -> bool {
+    fn has_number(&self, source: &TableFile) -> bool {
         self.cells()
             .any(|cell| matches!(source.schema.parse_number(cell.as_str().into()), Ok(Some(_))))
     }
@@ -76,7 +76,7 @@ impl<'h> Candidate<'h> {
     /// The row as a header, which shows whether the file has a space after each separator, and
     /// whether it has quotes although it is TSV. Going by the header alone means that a field is
     /// read the same by name and by number.
-    fn as_header(&self, source: &Source) -> Self {
+    fn as_header(&self, source: &TableFile) -> Self {
         let fields = |dialect: Dialect| {
             let is_sound =
                 dialect.split_row(self.head, self.line.start, |_| ()) == Ok(self.line.end);
@@ -145,7 +145,7 @@ fn possible_headers(head: &[u8], dialect: Dialect) -> impl Iterator<Item = Candi
 }
 
 /// The dialects that a file may be in, likeliest first.
-fn dialects(source: &Source) -> Vec<Dialect> {
+fn dialects(source: &TableFile) -> Vec<Dialect> {
     let options = &source.schema.options;
     let dialects = match (options.delimiter, source.format) {
         (delimiter, Some(Format::Hive)) => {
@@ -167,13 +167,13 @@ fn folded<'a>(fields: impl Iterator<Item = &'a Field>) -> HashSet<String> {
 }
 
 /// The first line that is neither blank nor a comment.
-pub(super) fn first_line(source: &Source, head: &[u8]) -> Option<Range<usize>> {
+pub(super) fn first_line(source: &TableFile, head: &[u8]) -> Option<Range<usize>> {
     let is_row = |line: &[u8]| !line.trim_ascii().is_empty() && !source.is_comment(line);
     text::lines(head).find(|line| is_row(&head[line.clone()]))
 }
 
 /// The first row that holds all the named fields.
-pub(super) fn seek_names<'h>(source: &Source, head: &'h [u8]) -> Option<Candidate<'h>> {
+pub(super) fn seek_names<'h>(source: &TableFile, head: &'h [u8]) -> Option<Candidate<'h>> {
     let names = folded(source.named_fields());
     let found = dialects(source).into_iter().filter_map(|dialect| {
         let mut rows = possible_headers(head, dialect).map(|row| row.as_header(source));
@@ -189,7 +189,7 @@ pub(super) fn seek_names<'h>(source: &Source, head: &'h [u8]) -> Option<Candidat
 }
 
 /// The header of a file that must have one. It is `None` if there are no rows.
-pub(super) fn find_header<'h>(source: &Source, head: &'h [u8]) -> Result<Option<Candidate<'h>>> {
+pub(super) fn find_header<'h>(source: &TableFile, head: &'h [u8]) -> Result<Option<Candidate<'h>>> {
     if source.named_fields().next().is_none() {
         let Some(first) = find_first_row(source, head, true)? else { return Ok(None) };
         // A broken row must not be passed over, or the row below it would be lost as the header.
@@ -211,7 +211,7 @@ pub(super) fn find_header<'h>(source: &Source, head: &'h [u8]) -> Result<Option<
 }
 
 /// The first row, if it has a column with the name of a partition folder, which makes it a header.
-pub(super) fn header_like_folders<'h>(source: &Source, head: &'h [u8]) -> Option<Candidate<'h>> {
+pub(super) fn header_like_folders<'h>(source: &TableFile, head: &'h [u8]) -> Option<Candidate<'h>> {
     let names = Some(folded(source.folder_fields())).filter(|names| !names.is_empty())?;
     let firsts = dialects(source).into_iter().filter_map(|it| rows(head, it, 0, false).next());
     firsts.map(|row| row.as_header(source)).find(|row| !row.held(&names).is_empty())
@@ -231,7 +231,7 @@ fn ensure_none_broken(head: &[u8], dialect: Dialect, end: usize) -> Result<()> {
 }
 
 /// Says which named field is missing from the row that is most like a header.
-fn explain_absence<'h>(source: &Source, head: &'h [u8]) -> Result<Option<Candidate<'h>>> {
+fn explain_absence<'h>(source: &TableFile, head: &'h [u8]) -> Result<Option<Candidate<'h>>> {
     let dialects = dialects(source);
     let Some(first) = first_line(source, head) else { return Ok(None) };
     let names = folded(source.named_fields());
@@ -274,7 +274,7 @@ fn explain_absence<'h>(source: &Source, head: &'h [u8]) -> Result<Option<Candida
 
 /// The row where a header would be: the first below any titles. A row of one cell is a title if
 /// most of those below it have more. So is a row above a wider one that has no numbers.
-fn top_of_table<'h>(source: &Source, head: &'h [u8], dialect: Dialect) -> Option<Candidate<'h>> {
+fn top_of_table<'h>(source: &TableFile, head: &'h [u8], dialect: Dialect) -> Option<Candidate<'h>> {
     let mut rows: Vec<_> = possible_headers(head, dialect).collect();
     if rows.iter().any(|row| !is_remark(dialect, head[row.line.start])) {
         rows.retain(|row| !is_remark(dialect, head[row.line.start]));
@@ -292,7 +292,7 @@ fn top_of_table<'h>(source: &Source, head: &'h [u8], dialect: Dialect) -> Option
 /// The first row of a file in which no field is named, so that the row must show the separator.
 /// It is `None` if there are no rows.
 pub(super) fn find_first_row<'h>(
-    source: &Source,
+    source: &TableFile,
     head: &'h [u8],
     is_header: bool,
 ) -> Result<Option<Candidate<'h>>> {
@@ -353,7 +353,7 @@ pub(super) fn find_first_row<'h>(
 /// Whether the first of some rows looks like a header: some column is numbers below a first cell
 /// that is text, and no column is numbers throughout.
 pub(super) fn looks_like_header<R: Iterator<Item = String>>(
-    source: &Source,
+    source: &TableFile,
     mut rows: impl Iterator<Item = R>,
 ) -> bool {
     /// What the cells below the first row hold. The larger of two describes both.

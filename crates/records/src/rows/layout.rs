@@ -16,8 +16,8 @@ use super::options::Format;
 use super::row::Family;
 use super::schema::Schema;
 use super::separators;
-use super::source::Source;
 use super::table::{Syntax, Table, Width};
+use super::table_file::TableFile;
 use crate::json::Document;
 use crate::{Cut, FileFormat, excerpt, text};
 
@@ -26,7 +26,7 @@ const AMPLE_HEAD_BYTES: usize = 512 << 10;
 
 /// How one file holds the fields of a schema.
 pub struct Layout<'a> {
-    pub(super) source: Source<'a>,
+    pub(super) source: TableFile<'a>,
     pub(super) syntax: Syntax<'a>,
     pub(super) width: Width,
     /// For each field and each other column, its index among a row's cells, if it has one.
@@ -56,7 +56,7 @@ impl<'a> Layout<'a> {
     }
 
     fn find(schema: &'a Schema, path: &str, head: &[u8], is_start: bool) -> Result<Option<Self>> {
-        let mut source = Source::new(schema, path);
+        let mut source = TableFile::new(schema, path);
         if head.trim_ascii().is_empty() {
             return Ok(None);
         }
@@ -92,7 +92,7 @@ impl<'a> Layout<'a> {
     }
 
     fn of_table(
-        source: Source<'a>,
+        source: TableFile<'a>,
         path: &str,
         head: &[u8],
         is_start: bool,
@@ -147,7 +147,7 @@ impl<'a> Layout<'a> {
         }))
     }
 
-    fn json(source: Source<'a>, head: &[u8]) -> Result<Self> {
+    fn json(source: TableFile<'a>, head: &[u8]) -> Result<Self> {
         let schema = source.schema;
         _ = schema.first_json_names.set(json_members::first_names(schema, head)?);
         if let Some(others) = schema.others.as_ref().filter(|others| others.get().is_none()) {
@@ -173,7 +173,7 @@ impl<'a> Layout<'a> {
 
     /// Whether `head` is too short to show the file's layout, if the file goes on.
     pub fn needs_more(schema: &Schema, path: &str, head: &[u8]) -> bool {
-        let source = Source::new(schema, path);
+        let source = TableFile::new(schema, path);
         if source.format == Some(Format::Jsonl) {
             let is_surveyed = schema.others.is_some() && schema.others().is_none();
             let records = || json_members::records(schema, head).map(<[u8]>::len);
@@ -200,7 +200,7 @@ impl<'a> Layout<'a> {
     /// How the file, whose text begins with `start`, holds JSON records that are not lines. It must
     /// then be read through a [`DocumentReader`](crate::json::DocumentReader).
     pub fn json_document(schema: &Schema, path: &str, start: &[u8]) -> Option<Document> {
-        let format = Source::new(schema, path).format;
+        let format = TableFile::new(schema, path).format;
         let by_sight = format.is_none() && schema.fixed_shape && schema.pattern.is_none();
         let is_json = format == Some(Format::Jsonl) || by_sight;
         is_json.then(|| Document::of(start, FileFormat::of_file(path))).flatten()
@@ -209,7 +209,7 @@ impl<'a> Layout<'a> {
     /// Whether zeros at the start of a line are no part of it. A log has them if it was cut to
     /// nothing, as by logrotate's copytruncate, while its writer kept its place.
     pub fn skips_zeros(schema: &Schema, path: &str) -> bool {
-        matches!(Source::new(schema, path).format, Some(Format::Apache | Format::Jsonl))
+        matches!(TableFile::new(schema, path).format, Some(Format::Apache | Format::Jsonl))
     }
 
     /// Whether the job's filter refuses every row of a file because of its partition folders. A
@@ -221,7 +221,7 @@ impl<'a> Layout<'a> {
         head: impl FnOnce() -> Option<Vec<u8>>,
     ) -> bool {
         let Some(rules_out) = &schema.folder_filter else { return false };
-        let source = Source::new(schema, path);
+        let source = TableFile::new(schema, path);
         let is_refused = |is_column: &dyn Fn(usize) -> bool| {
             let folders = source.folders.iter().enumerate();
             let values: Vec<_> =
@@ -262,12 +262,13 @@ impl<'a> Layout<'a> {
 
     /// Whether a later part of the file cannot be read without its start.
     pub fn needs_head(schema: &'a Schema, path: &str) -> bool {
-        Source::new(schema, path).has_header() == Some(true) && schema.options.header_line.is_none()
+        TableFile::new(schema, path).has_header() == Some(true)
+            && schema.options.header_line.is_none()
     }
 
     /// Whether each line of the file can be read without a look at the file's start.
     pub fn is_self_contained(schema: &Schema, path: &str) -> bool {
-        let source = Source::new(schema, path);
+        let source = TableFile::new(schema, path);
         match source.format {
             Some(Format::Apache) => true,
             Some(Format::Hive) => !schema.columns.is_empty(),
@@ -277,13 +278,13 @@ impl<'a> Layout<'a> {
 
     /// Whether the file has a record on each line, unless it has [indented ones](Document::Objects).
     pub fn is_named_json_lines(schema: &Schema, path: &str) -> bool {
-        Source::new(schema, path).format == Some(Format::Jsonl)
+        TableFile::new(schema, path).format == Some(Format::Jsonl)
             && FileFormat::of_file(path) == Some(FileFormat::JsonLines)
     }
 
     /// Whether some field is one of the file's partition folders.
     pub fn uses_folders(schema: &Schema, path: &str) -> bool {
-        Source::new(schema, path).folder_fields().next().is_some()
+        TableFile::new(schema, path).folder_fields().next().is_some()
     }
 
     pub(super) fn is_json(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What a job asks of its input, and what its files have shown so far.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -8,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::field::{Field, field_name, fold, listing, split_fields};
 use super::log::LogFormat;
 use super::options::{Format, FormatOptions};
-use super::source::Source;
+use super::table_file::TableFile;
 use crate::decimal::{Decimal, Notation};
 use crate::pattern::Pattern;
 use crate::{Span, excerpt};
@@ -165,7 +167,7 @@ impl Schema {
         self.folder_fields.get().map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn note_folders(&self, source: &Source) {
+    pub(super) fn note_folders(&self, source: &TableFile) {
         self.folder_fields
             .get_or_init(|| source.folder_fields().map(|it| it.name.clone()).collect());
     }
@@ -187,29 +189,33 @@ impl Schema {
         self.options.format
     }
 
-    /// Each name that was looked for in JSON, and whether any record has had it.
-    pub fn seen_fields(&self) -> impl Iterator<Item = (&str, bool)> {
-        let fields = self.fields.iter().zip(&self.seen);
-        let fields = fields.filter(|_| self.first_json_names.get().is_some());
-        fields.map(|(field, seen)| (field.label(), seen.load(Relaxed))).chain(self.seen_members())
+    /// For each name that was looked for in JSON, its [number](Schema::sought_name) and whether any
+    /// record has had it.
+    pub fn sightings(&self) -> BTreeMap<usize, bool> {
+        let is_json = self.first_json_names.get().is_some();
+        let fields = self.seen.iter().map(|seen| (is_json, seen));
+        let members =
+            self.item_members.iter().map(|it| (it.was_sought.load(Relaxed), &it.was_seen));
+        let sought = fields.chain(members).enumerate().filter(|(_, (was_sought, _))| *was_sought);
+        sought.map(|(number, (_, seen))| (number, seen.load(Relaxed))).collect()
     }
 
-    fn seen_members(&self) -> impl Iterator<Item = (&str, bool)> {
-        let members = self.item_members.iter().filter(|member| member.was_sought.load(Relaxed));
-        members.map(|member| (member.label.as_str(), member.was_seen.load(Relaxed)))
+    /// The fields are numbered first, and then the members of lists' items.
+    pub fn sought_name(&self, number: usize) -> &str {
+        let members = self.item_members.iter().map(|member| member.label.as_str());
+        self.fields.iter().map(Field::label).chain(members).nth(number).unwrap_or_default()
     }
 
-    /// Refuses a field that no JSON record had. Call it after all the input.
-    pub fn check_fields_were_seen(&self) -> Result<()> {
-        let unseen = self.fields.iter().zip(&self.seen).find(|(_, seen)| !seen.load(Relaxed));
-        if let (Some((field, _)), Some(names)) = (unseen, self.first_json_names.get()) {
-            let label = field.label();
-            bail!("no record has a field {label:?}; the first has {names}{}", field.hint());
-        }
-        match self.seen_members().find(|(_, was_seen)| !was_seen) {
-            Some((label, _)) => bail!("no record has a field {label:?}"),
-            None => Ok(()),
-        }
+    /// Refuses a name that no JSON record had, given the sightings of all the input.
+    pub fn check_sightings(&self, sightings: &BTreeMap<usize, bool>) -> Result<()> {
+        let Some((&number, _)) = sightings.iter().find(|(_, was_seen)| !**was_seen) else {
+            return Ok(());
+        };
+        let field = self.fields.get(number);
+        let names = field.and(self.first_json_names.get());
+        let names = names.map(|names| format!("; the first has {names}")).unwrap_or_default();
+        let hint = field.map(Field::hint).unwrap_or_default();
+        bail!("no record has a field {:?}{names}{hint}", self.sought_name(number))
     }
 
     /// Each field as the first header spells it or, without one, as the user did.
@@ -223,13 +229,12 @@ impl Schema {
         self.fields.iter().enumerate().map(name).collect()
     }
 
-    /// Each field that is given by number, and its name in the headers that have been read.
-    pub fn numbered_columns(&self) -> impl Iterator<Item = (String, String)> {
+    /// The index of each column that is given by number, and its name in the headers that have
+    /// been read.
+    pub fn numbered_columns(&self) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
         let names = self.first_header.get().into_iter().flat_map(|(_, names)| names);
-        let numbered = self.fields.iter().zip(names).filter(|(field, _)| field.position.is_some());
-        numbered.filter_map(|(field, name)| {
-            Some((field.label().into(), fold(name.as_ref()?).into_owned()))
-        })
+        let columns = self.fields.iter().zip(names);
+        columns.filter_map(|(field, name)| Some((field.position?, fold(name.as_ref()?))))
     }
 
     /// Refuses a file whose header has other `names` for the numbered fields than an earlier one's.

@@ -6,7 +6,7 @@ use super::json_members::{self, MemberNames};
 use super::layout::Layout;
 use super::options::Format;
 use super::schema::Schema;
-use super::source::Source;
+use super::table_file::TableFile;
 use crate::decimal::Decimal;
 use crate::json::Scanner;
 
@@ -37,7 +37,7 @@ impl<'a> Survey<'a> {
 
     /// Looks at the head of the next file, and says whether that was enough.
     pub fn add(&mut self, path: &str, head: &[u8]) -> Result<bool> {
-        let source = Source::new(self.schema, path);
+        let source = TableFile::new(self.schema, path);
         if source.format != Some(Format::Jsonl) {
             return Ok(self.json.is_some() || Layout::new(self.schema, path, head)?.is_some());
         }

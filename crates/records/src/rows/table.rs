@@ -13,7 +13,7 @@ use super::header::{self, Candidate, MOST_ROWS};
 use super::json_members::Wanted;
 use super::log::LogFormat;
 use super::options::Format;
-use super::source::Source;
+use super::table_file::TableFile;
 use crate::pattern::Pattern;
 use crate::text;
 use crate::words::Words;
@@ -61,7 +61,7 @@ pub(super) struct Table<'a, 'h> {
 
 impl<'a, 'h> Table<'a, 'h> {
     /// It is `None` if `head` has no rows.
-    pub fn find(source: &Source<'a>, head: &'h [u8]) -> Result<Option<Self>> {
+    pub fn find(source: &TableFile<'a>, head: &'h [u8]) -> Result<Option<Self>> {
         let schema = source.schema;
         if let Some(table) = announced_header::find(source, head) {
             return Ok(Some(table));
@@ -97,7 +97,7 @@ impl<'a, 'h> Table<'a, 'h> {
 
 /// A log, or the groups of a regex, whose columns are the same in every file.
 fn fixed<'a, 'h>(
-    source: &Source,
+    source: &TableFile,
     syntax: Syntax<'a>,
     names: Vec<String>,
     head: &[u8],
@@ -109,7 +109,7 @@ fn fixed<'a, 'h>(
     Some(Table { syntax, header, names: None, width, doubt: None, end })
 }
 
-fn words<'a, 'h>(source: &Source, head: &'h [u8]) -> Option<Table<'a, 'h>> {
+fn words<'a, 'h>(source: &TableFile, head: &'h [u8]) -> Option<Table<'a, 'h>> {
     // A word ends at any white space, so cutting at ASCII's first keeps few words in memory.
     let words_of = move |line: Range<usize>| {
         let words = Words::default();
@@ -151,7 +151,7 @@ fn words<'a, 'h>(source: &Source, head: &'h [u8]) -> Option<Table<'a, 'h>> {
     Some(table)
 }
 
-fn delimited<'a, 'h>(source: &Source, head: &'h [u8]) -> Result<Option<Table<'a, 'h>>> {
+fn delimited<'a, 'h>(source: &TableFile, head: &'h [u8]) -> Result<Option<Table<'a, 'h>>> {
     let header = match source.has_header() {
         Some(true) => {
             return Ok(header::find_header(source, head)?.map(|it| with_header(source, head, it)));
@@ -167,7 +167,7 @@ fn delimited<'a, 'h>(source: &Source, head: &'h [u8]) -> Result<Option<Table<'a,
     })
 }
 
-fn with_header<'a, 'h>(source: &Source, head: &'h [u8], header: Candidate<'h>) -> Table<'a, 'h> {
+fn with_header<'a, 'h>(source: &TableFile, head: &'h [u8], header: Candidate<'h>) -> Table<'a, 'h> {
     let mut width = Width::between(header.used, header.width);
     let mut end = header.line.end;
     // A job that keeps every column must tell a last column without a name from a stray separator.
@@ -187,7 +187,7 @@ fn with_header<'a, 'h>(source: &Source, head: &'h [u8], header: Candidate<'h>) -
     }
 }
 
-fn without_header<'a, 'h>(source: &Source, head: &[u8], first: Candidate) -> Table<'a, 'h> {
+fn without_header<'a, 'h>(source: &TableFile, head: &[u8], first: Candidate) -> Table<'a, 'h> {
     let rows = header::first_rows(head, first.dialect, 0);
     // The very first row may be the bad one, so the commonest width counts.
     let likes = |width: &usize| rows.iter().filter(|row| row.width == *width).count();

@@ -101,6 +101,11 @@ pub fn check_readable_on_hadoop(name: &str) -> Result<()> {
     check_readable(if is_packed { stem } else { name })
 }
 
+/// A guess at how much text a file of this name and size holds.
+pub fn likely_text_size(name: &str, size: u64) -> u64 {
+    size.saturating_mul(if is_compressed(name) { 4 } else { 1 })
+}
+
 /// Unpacks every member of a file, if its name says that it is compressed.
 pub fn decompress<'a>(name: &str, mut file: impl Read + Send + 'a) -> Result<Reader<'a>> {
     check_readable(name)?;
