@@ -35,7 +35,7 @@ json_join() {
 }
 passes 'a JSON array joined with JSON Lines' json_join
 
-refuses 'a number that means two columns' 1 'field 1 is "(a|b)" in one file' \
+refuses 'a number that means two columns' 1 'field 1 has different names' \
   'printf "a,b\n1,2\n" | gzip >1.csv.gz; printf "b,a\n1,2\n" >2.csv; tabreduce group --header --sum 1 --hadoop 1.csv.gz 2.csv'
 
 left_out() {

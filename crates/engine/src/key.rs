@@ -151,13 +151,6 @@ impl<'a> Key<'a> {
         }
     }
 
-    /// Whether this is a tuple whose first fields are `start`.
-    #[inline(always)]
-    pub(crate) fn starts_with(self, start: Self) -> bool {
-        let len = start.0.len();
-        self.0.get(len) == Some(&SEPARATOR) && self.0.slice(0..len).equals(start.0)
-    }
-
     /// The text that was emitted, or a number as a result shows it.
     #[inline]
     pub fn text(self) -> Cow<'a, [u8]> {

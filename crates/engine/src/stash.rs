@@ -53,12 +53,6 @@ impl Stash {
         Ok(())
     }
 
-    pub fn clear(&mut self) {
-        self.file = None;
-        self.in_file = 0;
-        self.recent.clear();
-    }
-
     pub fn is_empty(&self) -> bool {
         self.recent.is_empty()
     }

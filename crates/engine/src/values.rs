@@ -97,16 +97,6 @@ impl<V: Value> Values<'_, '_, V> {
         Ok(Some((Key(self.sub_key.span()), value)))
     }
 
-    /// Like [`Values::next`], if the next sub-key is a tuple that starts with `first`. It gives
-    /// the rest of the tuple.
-    #[inline(always)]
-    pub fn next_under(&mut self, first: Key) -> Result<Option<(Key<'_>, V)>> {
-        if !self.peek().is_some_and(|next| next.starts_with(first)) {
-            return Ok(None);
-        }
-        Ok(self.next()?.map(|(sub_key, value)| (Key(sub_key.0.around(first.0.len()).1), value)))
-    }
-
     /// The sub-key that [`Values::next`] will give.
     #[inline]
     pub fn peek(&self) -> Option<Key<'_>> {

@@ -3,26 +3,22 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::io::{self, Cursor, Read, Seek};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{ChildStdout, Stdio};
-use std::sync::Arc;
+use std::process::{Child, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use engine::cleanup::Cleanup;
-use engine::input::{self, Head, Input, MOST_RECORD_BYTES, is_hidden, is_hidden_folder};
+use engine::input::{self, Head, Input, is_hidden, is_hidden_folder};
 use engine::{Scratch, Settings};
 use records::rows::Schema;
 use records::text;
 
-use super::client::{Hadoop, brief_command, command, failure, output_of};
+use super::client::{Hadoop, brief_command, failure, output_of};
 use super::encoding::{literal, local_uri};
 
-/// This much of a file nearly always holds its head.
-const FIRST_FETCH_BYTES: usize = 1 << 20;
 /// This many paths fit on a command line.
 const FOLDERS_PER_LISTING: usize = 1000;
 
@@ -37,16 +33,40 @@ pub struct RemoteFile {
     original: Option<Input>,
 }
 
-/// The start of a file. If the flag says that the file goes on, reading past it is an error.
-#[derive(Clone)]
-struct CutShort(Cursor<Arc<[u8]>>, bool);
+/// What `hadoop fs -cat` prints. If that fails, the end is an error. Dropping this ends the command.
+pub(crate) struct Cat {
+    words: Vec<OsString>,
+    child: Child,
+    stdout: ChildStdout,
+    stderr: File,
+}
 
-impl Read for CutShort {
+impl Cat {
+    /// `command` is given the `words`.
+    pub fn start(words: Vec<OsString>, command: fn(&[OsString]) -> Command) -> io::Result<Self> {
+        let stderr = tempfile::tempfile()?;
+        let mut child =
+            command(&words).stdout(Stdio::piped()).stderr(stderr.try_clone()?).spawn()?;
+        let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self { words, child, stdout, stderr })
+    }
+}
+
+impl Read for Cat {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if self.1 && !buffer.is_empty() => Err(io::ErrorKind::UnexpectedEof.into()),
-            count => Ok(count),
+        let count = self.stdout.read(buffer)?;
+        if count == 0 && !buffer.is_empty() && !self.child.wait()?.success() {
+            let mut complaint = vec![];
+            self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut complaint))?;
+            return Err(io::Error::other(failure(&self.words, &complaint)));
         }
+        Ok(count)
+    }
+}
+
+impl Drop for Cat {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
@@ -68,20 +88,18 @@ impl RemoteFile {
     pub fn head(&self, hadoop: &Hadoop, schema: &Schema, settings: &Settings) -> Result<Head> {
         if let Some(head) = self.head.get() {
             return Ok(head.clone());
-        } else if let Some(original) = &self.original {
-            return input::head(original, schema, settings);
         }
-        let mut len = FIRST_FETCH_BYTES;
-        loop {
-            let start = hadoop.start_of(&self.path, len as u64)?;
-            let is_cut = start.len() == len && len < MOST_RECORD_BYTES;
-            let reader = CutShort(Cursor::new(Arc::<[u8]>::from(start)), is_cut);
-            let input = Input::from_opener(&self.path, move || Ok(Box::new(reader.clone())));
-            match input::head(&input, schema, settings) {
-                Err(_) if is_cut => len *= 8,
-                head => return head.inspect(|head| _ = self.head.set(head.clone())),
-            }
-        }
+        let input = self.original.clone().unwrap_or_else(|| self.contents(hadoop));
+        input::head(&input, schema, settings).inspect(|head| _ = self.head.set(head.clone()))
+    }
+
+    /// The file as an input here. Each opening of it costs the start of a JVM.
+    pub(crate) fn contents(&self, hadoop: &Hadoop) -> Input {
+        let (path, words) = (self.path.clone(), hadoop.fs(&["-cat", &literal(&self.path)]));
+        Input::from_opener(&self.path, move || {
+            text::decompress(&path, Cat::start(words.clone(), brief_command)?)
+                .map_err(io::Error::other)
+        })
     }
 
     /// A guess at the size of the file's text, for sharing out work.
@@ -126,59 +144,13 @@ impl Hadoop {
         Ok(output_of(&self.fs(&arguments))?.lines().filter_map(parse_listing).collect())
     }
 
-    /// The first `len` bytes of a file, unpacked.
-    pub(crate) fn start_of(&self, path: &str, len: u64) -> Result<Vec<u8>> {
-        let mut cat = brief_command(&self.fs(&["-cat", &literal(path)]))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let mut start = vec![];
-        let read = text::decompress(path, cat.stdout.take().context("a pipe")?)
-            .and_then(|text| Ok(text.take(len).read_to_end(&mut start)?));
-        // The pipe is closed by now, which ends `cat`: with a failure, unless it had finished.
-        let cat = cat.wait_with_output()?;
-        ensure!(
-            read.context(path.to_owned())? as u64 == len || cat.status.success(),
-            "{}",
-            cat.stderr.trim().as_bstr()
-        );
-        Ok(start)
-    }
-
     /// The command that prints a result's part files, one after another.
     pub(crate) fn cat_parts_command(&self, folder: &str) -> Vec<OsString> {
         self.fs(&["-cat", &format!("{}/part-*", literal(folder))])
     }
 
-    pub(crate) fn read_parts<T>(
-        &self,
-        folder: &str,
-        read: impl FnOnce(ChildStdout) -> Result<T>,
-    ) -> Result<T> {
-        let words = self.cat_parts_command(folder);
-        let mut stderr = engine::temporary_file()?;
-        let mut cat = command(&words).stdout(Stdio::piped()).stderr(stderr.try_clone()?).spawn()?;
-        let read = read(cat.stdout.take().context("a pipe")?);
-        let status = cat.wait()?;
-        if read.is_ok() && !status.success() {
-            let mut complaint = vec![];
-            stderr.rewind().and_then(|()| stderr.read_to_end(&mut complaint))?;
-            bail!(failure(&words, &complaint));
-        }
-        read
-    }
-
     pub(crate) fn remove_command(&self, folder: &str) -> Vec<OsString> {
         self.fs(&["-rm", "-r", "-f", "-skipTrash", &literal(folder)])
-    }
-
-    /// Removes `folder` when dropped or interrupted.
-    pub(crate) fn removal(&self, folder: &str) -> Cleanup {
-        let words = self.remove_command(folder);
-        Cleanup::new(move || {
-            output_of(&words)
-                .map_or_else(|error| engine::exit::say("hadoop", &error.to_string()), drop)
-        })
     }
 
     /// Copies local inputs into a new folder, each under its id.

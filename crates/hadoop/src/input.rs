@@ -7,7 +7,7 @@ mod splits;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use engine::input::Input;
 use records::text::{self, Codec};
 
@@ -52,7 +52,8 @@ impl RemoteInput {
         // Hadoop takes whatever has the name of a block codec, such as the frames of the lz4 command,
         // for an empty file. A table's files are alike, so one is looked at.
         if let Some(file) = files.iter().find(|file| file.size > 0 && has_blocks(&file.path)) {
-            hadoop.start_of(&file.path, 1)?;
+            let first_byte = || Ok::<_, Error>(file.contents(hadoop).open(None)?.read(&mut [0])?);
+            first_byte().with_context(|| file.path.clone())?;
         }
         Ok(Self { patterns, files })
     }

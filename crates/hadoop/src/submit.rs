@@ -10,16 +10,17 @@ mod output;
 pub mod script;
 
 use std::ffi::OsString;
-use std::fs;
-use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use engine::cleanup::Cleanup;
 use engine::destination::{self, Destination};
+use engine::exit;
 use engine::input::Input;
 
+use crate::client::{self, output_of};
 use crate::encoding::local_uri;
+use crate::files::Cat;
 use crate::input::RemoteInput;
 use crate::{ClusterOptions, Hadoop, StreamingJob};
 use follow::Submitter;
@@ -162,12 +163,11 @@ impl Session {
     pub fn finish(mut self, destination: Option<&mut dyn Destination>) -> Result<()> {
         self.withdrawal.take().into_iter().for_each(Cleanup::cancel);
         let Some((order, destination)) = self.fetched.zip(destination) else { return Ok(()) };
-        let (hadoop, folder) = (self.hadoop(), &self.last_output);
+        let parts =
+            Cat::start(self.hadoop().cat_parts_command(&self.last_output), client::command)?;
         match order {
-            Order::ByPart => {
-                hadoop.read_parts(folder, |it| destination::copy(it, 0, destination))?
-            }
-            Order::ByKey => hadoop.read_parts(folder, Spool::read)?.merge(destination)?,
+            Order::ByPart => destination::copy(parts, 0, destination)?,
+            Order::ByKey => Spool::read([Ok(parts)])?.merge(destination)?,
         }
         destination.commit()
     }
@@ -206,12 +206,10 @@ impl Session {
 
     /// A new path in a hidden folder of the user's home on Hadoop, which is removed at the end.
     fn stage(&mut self, name: &str) -> Result<String> {
-        let (hadoop, folder) = (&self.submitter.hadoop, self.unique_name(".tabreduce"));
+        let folder = self.unique_name(".tabreduce");
         self.staged += 1;
-        match &mut self.script {
-            _ if self.staged > 1 => (),
-            Some(script) => script.at_exit(hadoop.remove_command(&folder))?,
-            None => self.removals.push(hadoop.removal(&folder)),
+        if self.staged == 1 {
+            self.at_exit(self.hadoop().remove_command(&folder))?;
         }
         Ok(format!("{folder}/{name}-{}", self.staged))
     }
@@ -220,25 +218,29 @@ impl Session {
     fn link(&mut self, target: &Path) -> Result<PathBuf> {
         let folder = Path::new("/tmp").join(self.unique_name("tabreduce"));
         self.links += 1;
-        let link = folder.join(self.links.to_string());
-        if let Some(script) = &mut self.script {
-            let words = |start: [&str; 2], paths: &[&Path]| -> Vec<OsString> {
-                start.iter().map(Into::into).chain(paths.iter().map(Into::into)).collect()
-            };
-            if self.links == 1 {
-                script.add(words(["mkdir", "-m700"], &[&folder]))?;
-                script.at_exit(words(["rm", "-rf"], &[&folder]))?;
-            }
-            script.add(words(["ln", "-s"], &[target, &link]))?;
-            return Ok(link);
-        }
         if self.links == 1 {
-            let made = fs::DirBuilder::new().mode(0o700).create(&folder);
-            made.with_context(|| format!("creating {}", folder.display()))?;
-            self.removals.push(Cleanup::new(move || _ = fs::remove_dir_all(folder)));
+            self.run(vec!["mkdir".into(), "-m700".into(), folder.clone().into()])?;
+            self.at_exit(vec!["rm".into(), "-rf".into(), folder.clone().into()])?;
         }
-        symlink(target, &link)?;
-        Ok(link)
+        let link = folder.join(self.links.to_string());
+        self.run(vec!["ln".into(), "-s".into(), target.into(), link.clone().into()]).map(|()| link)
+    }
+
+    fn run(&mut self, words: Vec<OsString>) -> Result<()> {
+        match &mut self.script {
+            Some(script) => script.add(words),
+            None => output_of(&words).map(drop),
+        }
+    }
+
+    fn at_exit(&mut self, words: Vec<OsString>) -> Result<()> {
+        if let Some(script) = &mut self.script {
+            return script.at_exit(words);
+        }
+        let program = self.submitter.program.clone();
+        let say = move |error: Error| exit::say(&program, &error.to_string());
+        self.removals.push(Cleanup::new(move || output_of(&words).map_or_else(say, drop)));
+        Ok(())
     }
 }
 
@@ -251,7 +253,7 @@ pub fn fuzz(data: &[u8]) {
         log.read(line);
     }
     crate::report::receive(&log.counters, 2);
-    if let Ok(spool) = Spool::read(data) {
+    if let Ok(spool) = Spool::read([Ok(data)]) {
         let mut merged = vec![];
         spool.merge(&mut merged).unwrap();
         assert!(merged.len() <= data.len());

@@ -1,8 +1,7 @@
 //! Runs a step of a Python job on this machine, through the runner of `stream`.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -86,7 +85,7 @@ impl LocalForm for Emulated {
         let parts =
             (0..if reducers == 0 { inputs.len() } else { reducers }).map(|it| output.part(it));
         if is_merged {
-            Spool::read(Concatenation { paths: parts, current: None })?.merge(out)?;
+            Spool::read(parts.map(File::open))?.merge(out)?;
         } else {
             for (number, path) in parts.enumerate() {
                 let part = if keeps_parts && reducers > 0 { number } else { 0 };
@@ -151,23 +150,5 @@ impl Emulated {
             }
         }
         Ok(())
-    }
-}
-
-/// Reads files end to end, with only one open at a time.
-struct Concatenation<I> {
-    paths: I,
-    current: Option<File>,
-}
-
-impl<I: Iterator<Item = PathBuf>> Read for Concatenation<I> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            if let count @ 1.. = self.current.as_mut().map_or(Ok(0), |file| file.read(buffer))? {
-                return Ok(count);
-            }
-            let Some(path) = self.paths.next() else { return Ok(0) };
-            self.current = Some(File::open(path)?);
-        }
     }
 }

@@ -10,13 +10,13 @@ use std::rc::Rc;
 use std::thread;
 
 use anyhow::{Context, Result};
-use clap::{ArgMatches, Args, FromArgMatches, ValueHint};
+use clap::{Args, FromArgMatches, ValueHint};
 use emulator::{Shipped, folder_with};
 use engine::destination::{self, Destination};
 use engine::input::Input;
-use engine::{Findings, Report, Settings, Shape, workers};
+use engine::{Report, Settings, workers};
 use runner::arguments::args_of;
-use runner::{Definition, ErasedJob, Outline, Role, Work};
+use runner::{Definition, ErasedJob, Role, Stage, Work};
 
 use crate::driver::{Driver, setting, start_failure};
 use crate::splits::Reading;
@@ -87,14 +87,8 @@ impl Options {
 struct Python;
 
 impl ErasedJob for Python {
-    fn run(
-        &self,
-        work: Work,
-        options: &ArgMatches,
-        inputs: &[Input],
-        settings: &Settings,
-        out: &mut dyn Destination,
-    ) -> Result<Report> {
+    fn run(&self, stage: &Stage, out: &mut dyn Destination) -> Result<Report> {
+        let &Stage { work, options, inputs, settings } = stage;
         let options = Options::from_arg_matches(options)?;
         let role = if matches!(work, Work::Map { .. }) { Role::Mapper } else { Role::Reducer };
         let driver = Driver::unpack()?;
@@ -125,24 +119,6 @@ impl ErasedJob for Python {
             driver.judge(&options.python, status)
         })?;
         driver.take_report()
-    }
-
-    fn outline(&self, _: &ArgMatches) -> Result<Box<dyn Outline>> {
-        Ok(Box::new(Self))
-    }
-
-    fn note(&self, _: &ArgMatches, _: &Findings) -> Result<Option<String>> {
-        Ok(None)
-    }
-}
-
-impl Outline for Python {
-    fn shape(&self) -> Shape<'_> {
-        Shape::Lines
-    }
-
-    fn needs_file_names(&self) -> bool {
-        true
     }
 }
 

@@ -192,10 +192,9 @@ fn a_column_of_numbers_is_its_cells_one_by_one() {
                 unreported -= 1;
                 return Ok(());
             };
-            let wanted: Vec<_> = rows.iter().filter_map(|row| row.number(0).ok()).collect();
-            unreported += rows.len() - wanted.len();
+            let wanted: Vec<_> = rows.iter().map(|row| row.number(0).unwrap_or(None)).collect();
+            unreported += rows.iter().filter(|row| row.number(0).is_err()).count();
             rows.parse_numbers(0, &mut numbers);
-            rows.drop_rejected(std::slice::from_mut(&mut numbers));
             assert_eq!((0..rows.len()).map(|row| numbers.get(row)).collect::<Vec<_>>(), wanted);
             Ok(())
         };

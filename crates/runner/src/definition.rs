@@ -8,7 +8,8 @@ use clap::{Arg, ArgMatches, Command};
 use engine::destination::Destination;
 use engine::input::Input;
 use engine::run::{Links, ReducerMode};
-use engine::{ExplainedPair, Findings, Report, Settings, Shape};
+use engine::{ExplainedPair, Findings, Report, Settings};
+use records::rows::Schema;
 
 use crate::Step;
 use crate::explain::Trace;
@@ -85,19 +86,25 @@ impl Definition {
 
 /// Makes a mapper or a reducer from its options, and puts it to work.
 pub trait ErasedJob {
-    fn run(
-        &self,
-        work: Work,
-        options: &ArgMatches,
-        inputs: &[Input],
-        settings: &Settings,
-        out: &mut dyn Destination,
-    ) -> Result<Report>;
+    fn run(&self, stage: &Stage, out: &mut dyn Destination) -> Result<Report>;
 
-    fn outline(&self, mapper: &ArgMatches) -> Result<Box<dyn Outline>>;
+    /// A mapper that has none reads lines, and needs its files' names.
+    fn outline(&self, _mapper: &ArgMatches) -> Result<Option<Box<dyn Outline>>> {
+        Ok(None)
+    }
 
     /// The reducer's [note](engine::Reducer::note).
-    fn note(&self, reducer: &ArgMatches, findings: &Findings) -> Result<Option<String>>;
+    fn note(&self, _reducer: &ArgMatches, _findings: &Findings) -> Result<Option<String>> {
+        Ok(None)
+    }
+}
+
+/// One run of a mapper or a reducer by itself.
+pub struct Stage<'a> {
+    pub work: Work,
+    pub options: &'a ArgMatches,
+    pub inputs: &'a [Input],
+    pub settings: &'a Settings,
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +115,8 @@ pub enum Work {
 
 /// What a [mapper](engine::Mapper) says of its input.
 pub trait Outline {
-    fn shape(&self) -> Shape<'_>;
+    /// The schema by which it reads rows, if it does.
+    fn schema(&self) -> Option<&Schema>;
 
     fn needs_file_names(&self) -> bool;
 }

@@ -19,7 +19,7 @@ mod step;
 pub mod subcommands;
 pub mod task;
 
-pub use definition::{Definition, ErasedJob, LocalForm, Outline, Role, Turn, Work};
+pub use definition::{Definition, ErasedJob, LocalForm, Outline, Role, Stage, Turn, Work};
 pub use plan::Plan;
 pub use step::{Feed, Shuffle, Step};
 pub use subcommands::Tool;

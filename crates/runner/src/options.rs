@@ -80,7 +80,8 @@ pub struct Common {
 
 impl Common {
     pub fn stage_settings(&self) -> Settings {
-        Settings { skip_bad: self.skip_bad, ..Settings::for_stage(self.memory, self.threads) }
+        let budget = Settings::for_stage(self.memory, self.threads);
+        Settings { skip_bad: self.skip_bad, counts_lines: hadoop::task::is_inside(), ..budget }
     }
 
     /// The budget, as an argument for a stage that runs in another process.

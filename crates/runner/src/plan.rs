@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use engine::Settings;
 use engine::destination::Destination;
 use engine::input::{self, Head, Input};
-use engine::{Settings, Shape};
 use hadoop::Hadoop;
 use hadoop::input::RemoteInput;
 use records::rows::{ColumnNames, Layout, Survey};
@@ -14,7 +14,7 @@ use records::text;
 use crate::arguments::{self, Argument};
 use crate::options::{self, RunOptions, Writing};
 use crate::presentation::Presentation;
-use crate::{Feed, Shuffle, Step};
+use crate::{Feed, Outline, Shuffle, Step};
 
 pub struct Plan {
     /// The name that starts a message.
@@ -62,7 +62,9 @@ impl Plan {
         self.change_inputs(Input::rereadable)?;
         let feed = &self.steps[0].feeds[feed];
         let mapper = self.steps[0].outline(feed)?;
-        let Shape::Rows(schema) = mapper.shape() else { return Ok(ColumnNames::default()) };
+        let Some(schema) = mapper.as_deref().and_then(Outline::schema) else {
+            return Ok(ColumnNames::default());
+        };
         let settings = self.settings(0);
         let mut survey = Survey::new(schema);
         let mut is_enough = |name: &str, head: Result<Head>| {

@@ -2,7 +2,6 @@
 
 mod chart;
 mod header;
-mod printable;
 mod table;
 
 use std::collections::{HashMap, HashSet};
@@ -90,6 +89,11 @@ impl Presentation {
         }
         Ok(Box::new(Header::new(Output::header(&self.style())?, destination)))
     }
+}
+
+/// A cell as a terminal may show it. Control characters could take the terminal over.
+fn printable(cell: &[u8]) -> String {
+    records::text::printable(&String::from_utf8_lossy(cell))
 }
 
 /// Adds `_2`, `_3` and so on to a name that came before. Letter case and padding do not tell names

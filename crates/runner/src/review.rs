@@ -1,9 +1,9 @@
 //! The one review of a step's report, wherever the step has run.
 
 use anyhow::{Result, bail, ensure};
-use engine::{Report, Shape, exit};
+use engine::{Report, exit};
 
-use crate::Step;
+use crate::{Outline, Step};
 
 /// Passes the judgements that need all of a step's input. Unless there is no `program` to speak for,
 /// it also says what the user should know of a step that has succeeded.
@@ -12,7 +12,7 @@ pub fn review(step: &Step, report: &Report, program: Option<&str>) -> Result<()>
     say(skips(step, report));
     for (feed, input) in step.feeds.iter().zip(&report.inputs) {
         if input.sightings.values().any(|was_seen| !was_seen)
-            && let Shape::Rows(schema) = step.outline(feed)?.shape()
+            && let Some(schema) = step.outline(feed)?.as_deref().and_then(Outline::schema)
         {
             schema.check_sightings(&input.sightings)?;
         }

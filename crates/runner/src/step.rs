@@ -165,7 +165,7 @@ impl Step {
         arguments::parse(self.definition.args(Role::Reducer), words)
     }
 
-    pub fn outline(&self, feed: &Feed) -> Result<Box<dyn Outline>> {
+    pub fn outline(&self, feed: &Feed) -> Result<Option<Box<dyn Outline>>> {
         self.definition.job.outline(&self.mapper_matches(feed)?)
     }
 

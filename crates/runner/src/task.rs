@@ -8,12 +8,12 @@ use clap::{ArgMatches, FromArgMatches};
 use engine::destination::Destination;
 use engine::input::Input;
 use engine::run::ReducerMode;
-use engine::{OutputFormat, Report, Settings, Shape, Style, exit};
+use engine::{OutputFormat, Report, Settings, Style, exit};
 use hadoop::task::{self, Branch, MapSplit, TaskCommand};
 
 use crate::options::{self, MapperOptions, ReducerOptions};
 use crate::presentation::Presentation;
-use crate::{Definition, Role, Step, Work, arguments, review};
+use crate::{Definition, Outline, Role, Stage, Step, Work, arguments, review};
 
 /// Runs a mapper or a reducer, given its arguments.
 pub fn run(definition: &Definition, role: Role, words: Vec<OsString>) -> Result<()> {
@@ -69,11 +69,11 @@ impl Task<'_> {
         let style = Style::default().keyed(keyed);
         let settings = Settings { encoding: reading.encoding, style, ..common.stage_settings() };
         for number in numbers {
-            let stage = Stage { work: Work::Map { combine }, number, options: &branches[number] };
-            let report = self.work(&stage, &inputs, &settings, &mut *out);
-            let report =
-                report.map_err(|error| split.iter().fold(error, |it, split| split.explain(it)));
-            self.deliver(&stage, report?, whole_input)?;
+            let (work, options) = (Work::Map { combine }, &branches[number]);
+            let stage = Stage { work, options, inputs: &inputs, settings: &settings };
+            let explain = |error| split.iter().fold(error, |error, split| split.explain(error));
+            let report = self.work(&stage, &mut *out).map_err(explain)?;
+            self.deliver(&stage, report, Some(number), whole_input)?;
         }
         split.map_or(Ok(()), MapSplit::drain)?;
         out.commit()
@@ -114,30 +114,29 @@ impl Task<'_> {
         if chained {
             out.write(0, b"\n")?;
         }
-        let stage =
-            Stage { work: Work::Reduce(ReducerMode { grouped, combiner }), number: 0, options };
-        self.deliver(&stage, self.work(&stage, &inputs, &settings, &mut *out)?, false)?;
+        let work = Work::Reduce(ReducerMode { grouped, combiner });
+        let stage = Stage { work, options, inputs: &inputs, settings: &settings };
+        self.deliver(&stage, self.work(&stage, &mut *out)?, None, false)?;
         out.commit()
     }
 
-    fn work(
-        &self,
-        stage: &Stage,
-        inputs: &[Input],
-        settings: &Settings,
-        out: &mut dyn Destination,
-    ) -> Result<Report> {
-        let is_on_hadoop = task::is_inside();
-        if is_on_hadoop && self.definition.is_native {
-            task::keep_alive(stage.names().1);
+    fn work(&self, stage: &Stage, out: &mut dyn Destination) -> Result<Report> {
+        if task::is_inside() && self.definition.is_native {
+            task::keep_alive(names(stage.work).1);
         }
-        let settings = Settings { counts_lines: is_on_hadoop, ..settings.clone() };
-        let report = self.definition.job.run(stage.work, stage.options, inputs, &settings, out)?;
-        Ok(Report { guarded_cells: settings.style.guarded_cells(), ..report })
+        let report = self.definition.job.run(stage, out)?;
+        Ok(Report { guarded_cells: stage.settings.style.guarded_cells(), ..report })
     }
 
-    /// Sends the report to Hadoop or, outside it, has it reviewed here.
-    fn deliver(&self, stage: &Stage, mut report: Report, is_whole_input: bool) -> Result<()> {
+    /// Sends the report to Hadoop or, outside it, has it reviewed here. A mapper has read the
+    /// step's `feed` of that number.
+    fn deliver(
+        &self,
+        stage: &Stage,
+        mut report: Report,
+        feed: Option<usize>,
+        is_whole_input: bool,
+    ) -> Result<()> {
         let program = self.definition.stage_name(self.role);
         let mut step = Step::without_stages(self.definition);
         if !matches!(stage.work, Work::Reduce(ReducerMode { combiner: true, .. })) {
@@ -149,12 +148,12 @@ impl Task<'_> {
             return review::review(&step, &report, Some(&program));
         }
         review::skips(&step, &report).inspect(|message| exit::say(&program, message));
-        hadoop::report::show(stage.names().0, &report);
+        hadoop::report::show(names(stage.work).0, &report);
         if self.is_submitted {
-            hadoop::report::send(&report, (self.role == Role::Mapper).then_some(stage.number));
+            hadoop::report::send(&report, feed);
         } else if let (Some(feed), Some(input)) = (step.feeds.first(), report.inputs.first())
             && !input.sightings.is_empty()
-            && let Shape::Rows(schema) = step.outline(feed)?.shape()
+            && let Some(schema) = step.outline(feed)?.as_deref().and_then(Outline::schema)
         {
             // Nothing reviews a job that was submitted by hand, so a person must look at these.
             for (&number, &was_seen) in &input.sightings {
@@ -166,21 +165,11 @@ impl Task<'_> {
     }
 }
 
-/// One run of the job's mapper or reducer.
-struct Stage<'a> {
-    work: Work,
-    /// The number of the step's feed that it maps.
-    number: usize,
-    options: &'a ArgMatches,
-}
-
-impl Stage<'_> {
-    /// What counters call it, and what status lines say that it is doing.
-    fn names(&self) -> (&'static str, &'static str) {
-        match self.work {
-            Work::Map { .. } => ("Mapper", "mapping"),
-            Work::Reduce(ReducerMode { combiner: true, .. }) => ("Combiner", "combining"),
-            Work::Reduce(_) => ("Reducer", "reducing"),
-        }
+/// What counters call a stage, and what status lines say that it is doing.
+fn names(work: Work) -> (&'static str, &'static str) {
+    match work {
+        Work::Map { .. } => ("Mapper", "mapping"),
+        Work::Reduce(ReducerMode { combiner: true, .. }) => ("Combiner", "combining"),
+        Work::Reduce(_) => ("Reducer", "reducing"),
     }
 }

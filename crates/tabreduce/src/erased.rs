@@ -9,12 +9,12 @@ use engine::destination::{Destination, Stream};
 use engine::input::Input;
 use engine::run::{self, Assignment, ReducerMode};
 use engine::{
-    ExplainedPair, Findings, Mapper, OutputFormat, Reducer, Report, Settings, Shape, Value, exit,
-    tagged,
+    ExplainedPair, Findings, Mapper, OutputFormat, Reducer, Report, Shape, Value, exit, tagged,
 };
+use records::rows::Schema;
 use runner::arguments::args_of;
 use runner::explain::{Phase, Sample, Tap, Trace};
-use runner::{Definition, ErasedJob, LocalForm, Outline, Role, Turn, Work};
+use runner::{Definition, ErasedJob, LocalForm, Outline, Role, Stage, Turn, Work};
 
 pub fn definition<A: Args, B: Args, M, R>(
     name: &'static str,
@@ -60,8 +60,8 @@ impl<V: Value> AnyMapper<V> {
 }
 
 impl<V: Value> Outline for AnyMapper<V> {
-    fn shape(&self) -> Shape<'_> {
-        self.0.shape()
+    fn schema(&self) -> Option<&Schema> {
+        if let Shape::Rows(schema) = self.0.shape() { Some(schema) } else { None }
     }
 
     fn needs_file_names(&self) -> bool {
@@ -80,14 +80,8 @@ impl<V: Value> Makers<V> {
 }
 
 impl<V: Value> ErasedJob for Makers<V> {
-    fn run(
-        &self,
-        work: Work,
-        options: &ArgMatches,
-        inputs: &[Input],
-        settings: &Settings,
-        out: &mut dyn Destination,
-    ) -> Result<Report> {
+    fn run(&self, stage: &Stage, out: &mut dyn Destination) -> Result<Report> {
+        let &Stage { work, options, inputs, settings } = stage;
         match work {
             Work::Map { combine } => {
                 let mapper = self.mapper(options)?;
@@ -99,8 +93,8 @@ impl<V: Value> ErasedJob for Makers<V> {
         }
     }
 
-    fn outline(&self, mapper: &ArgMatches) -> Result<Box<dyn Outline>> {
-        Ok(Box::new(self.mapper(mapper)?))
+    fn outline(&self, mapper: &ArgMatches) -> Result<Option<Box<dyn Outline>>> {
+        Ok(Some(Box::new(self.mapper(mapper)?)))
     }
 
     fn note(&self, reducer: &ArgMatches, findings: &Findings) -> Result<Option<String>> {

@@ -7,17 +7,16 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use clap::ArgMatches;
 use engine::destination::Destination;
 use engine::input::{self, Input, Split};
 use engine::run::{Links, ReducerMode};
-use engine::{Output, Report, Scratch, Settings, Shape, partition};
+use engine::{Output, Report, Scratch, Settings, partition};
 use fastrand::Rng;
 use hadoop::division::FileSplit;
 use hadoop::input::head_for_splits;
 use runner::executor::Local;
 use runner::explain::key_of;
-use runner::{LocalForm, Turn, Work};
+use runner::{LocalForm, Outline, Stage, Turn, Work};
 
 use crate::{Job, Step};
 
@@ -107,15 +106,11 @@ impl Trial {
         }
     }
 
-    fn stage(
-        &mut self,
-        step: &Step,
-        (work, options): (Work, &ArgMatches),
-        input: Input,
-        settings: &Settings,
-    ) -> Result<Vec<u8>> {
+    fn stage(&mut self, step: &Step, stage: Stage) -> Result<Vec<u8>> {
         let mut out = vec![];
-        step.definition.job.run(work, options, &[input], &self.vary(settings), &mut out)?;
+        step.definition
+            .job
+            .run(&Stage { settings: &self.vary(stage.settings), ..stage }, &mut out)?;
         Ok(out)
     }
 
@@ -124,19 +119,18 @@ impl Trial {
         let settings = &Settings { style: Default::default(), ..settings.clone() };
         let mut mapped = vec![];
         for (feed, inputs) in step.feeds.iter().zip(inputs) {
-            let options = step.mapper_matches(feed)?;
+            let options = &step.mapper_matches(feed)?;
             for input in *inputs {
-                let head = match step.outline(feed)?.shape() {
-                    Shape::Rows(schema) => head_for_splits(
-                        schema,
-                        &input.name,
-                        &input::head(input, schema, settings)?,
-                    )?,
-                    _ => Some(vec![]),
+                let head = match step.outline(feed)?.as_deref().and_then(Outline::schema) {
+                    Some(it) => {
+                        head_for_splits(it, &input.name, &input::head(input, it, settings)?)?
+                    }
+                    None => Some(vec![]),
                 };
                 for piece in self.split(input, head)? {
                     let work = Work::Map { combine: self.0.bool() };
-                    let mut lines = self.stage(step, (work, &options), piece, settings)?;
+                    let mut lines =
+                        self.stage(step, Stage { work, options, inputs: &[piece], settings })?;
                     for _ in 0..self.0.u8(..3) {
                         lines = self.combine(step, &lines, settings)?;
                     }
@@ -207,8 +201,9 @@ impl Trial {
         self.0.shuffle(&mut lines);
         let mode = ReducerMode { grouped: self.0.bool(), combiner };
         let lines = if mode.grouped { sort_by_key(&lines.concat()) } else { lines.concat() };
-        let input = Input::bytes("the mapper's lines", &lines);
-        self.stage(step, (Work::Reduce(mode), &step.reducer_matches()?), input, settings)
+        let inputs = &[Input::bytes("the mapper's lines", &lines)];
+        let options = &step.reducer_matches()?;
+        self.stage(step, Stage { work: Work::Reduce(mode), options, inputs, settings })
     }
 }
 

@@ -3,9 +3,8 @@
 //! Spellings compare as bytes just as what they stand for does: text as bytes, numbers as numbers,
 //! and tuples field by field. So the engine sorts them without knowing their types.
 
-use anyhow::Result;
 use records::Span;
-use records::decimal::{Decimal, whole_number};
+use records::decimal::Decimal;
 use records::words::Word;
 
 use super::number::{self, ESCAPE};
@@ -90,11 +89,6 @@ impl Spell for f64 {
 pub struct Whole(pub u64);
 
 impl Whole {
-    #[inline(always)]
-    pub fn parse(text: Span) -> Result<Self> {
-        whole_number(text).map(Self)
-    }
-
     #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
         records::swar::append_integer(self.0, out);

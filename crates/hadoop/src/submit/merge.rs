@@ -24,22 +24,25 @@ pub struct Spool {
 }
 
 impl Spool {
-    pub fn read(parts: impl Read) -> Result<Self> {
-        let (mut parts, file) =
-            (BufReader::with_capacity(BUFFER_BYTES, parts), Arc::new(temporary_file()?));
+    /// Each of `streams` holds any number of parts, and is opened only when its turn comes.
+    pub fn read(streams: impl IntoIterator<Item = io::Result<impl Read>>) -> Result<Self> {
+        let file = Arc::new(temporary_file()?);
         let mut copy = BufWriter::with_capacity(BUFFER_BYTES, file.clone());
         let (mut key, mut last_key, mut bounds, mut len) = (vec![], vec![], vec![0], 0);
-        while read_key(&mut parts, &mut key)? {
-            if key < last_key {
-                bounds.push(len);
+        for stream in streams {
+            let mut parts = BufReader::with_capacity(BUFFER_BYTES, stream?);
+            while read_key(&mut parts, &mut key)? {
+                if key < last_key {
+                    bounds.push(len);
+                }
+                let mut write = |bytes: &[u8]| {
+                    len += bytes.len() as u64;
+                    copy.write_all(bytes).with_context(spill_failure)
+                };
+                write(&key).and_then(|()| write(b"\t"))?;
+                copy_line(&mut parts, write)?;
+                std::mem::swap(&mut key, &mut last_key);
             }
-            let mut write = |bytes: &[u8]| {
-                len += bytes.len() as u64;
-                copy.write_all(bytes).with_context(spill_failure)
-            };
-            write(&key).and_then(|()| write(b"\t"))?;
-            copy_line(&mut parts, write)?;
-            std::mem::swap(&mut key, &mut last_key);
         }
         copy.flush().with_context(spill_failure)?;
         bounds.push(len);

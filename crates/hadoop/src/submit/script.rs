@@ -99,7 +99,7 @@ impl Script {
 /// Merges the keyed part files on stdin to stdout.
 pub fn merge() -> Result<()> {
     let mut stdout = Stream::stdout()?;
-    Spool::read(io::stdin())?.merge(&mut stdout)?;
+    Spool::read([Ok(io::stdin())])?.merge(&mut stdout)?;
     stdout.commit()
 }
 

@@ -31,8 +31,6 @@ pub struct Rows<'a> {
     pub(super) scratch: Scratch,
     /// The offset of each rejected record, and what is wrong with it.
     faults: Vec<(u32, Error)>,
-    /// How many of the faults have had their rows dropped.
-    dropped: usize,
 }
 
 impl<'a> Rows<'a> {
@@ -44,12 +42,6 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
-    }
-
-    /// How many fields there are, with any other columns.
-    #[inline]
-    pub fn width(&self) -> usize {
-        self.width
     }
 
     pub fn schema(&self) -> &'a Schema {
@@ -85,7 +77,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Fills `numbers` from a column. A cell that is not a number [rejects](Rows::reject) its row,
-    /// and reads as missing until the row is [dropped](Rows::drop_rejected).
+    /// and reads as missing.
     pub fn parse_numbers(&mut self, field: usize, numbers: &mut Numbers) {
         let mut faults = vec![];
         numbers.read(
@@ -104,41 +96,6 @@ impl<'a> Rows<'a> {
         self.faults.push((self.lines[row].start, error));
     }
 
-    /// Drops the rows of every rejected record, both here and from the columns in `numbers`.
-    #[inline]
-    pub fn drop_rejected(&mut self, numbers: &mut [Numbers]) {
-        if let Some(kept) = self.unrejected() {
-            self.select(&kept);
-            numbers.iter_mut().for_each(|numbers| numbers.select(&kept));
-        }
-    }
-
-    /// The rows to [select](Rows::select) so that no rejected record is left. It is `None` if
-    /// nothing has been rejected since the last call.
-    pub fn unrejected(&mut self) -> Option<Vec<u32>> {
-        let fresh = &self.faults[std::mem::replace(&mut self.dropped, self.faults.len())..];
-        if fresh.is_empty() {
-            return None;
-        }
-        let mut rejected: Vec<_> = fresh.iter().map(|(offset, _)| *offset).collect();
-        rejected.sort_unstable();
-        let is_sound =
-            |row: &u32| rejected.binary_search(&self.lines[*row as usize].start).is_err();
-        Some((0..self.len() as u32).filter(is_sound).collect())
-    }
-
-    /// Keeps these rows, in this order.
-    pub fn select(&mut self, rows: &[u32]) {
-        let mut cells = Vec::with_capacity((self.width * rows.len()).max(self.cells.len()));
-        for field in 0..self.width {
-            let column = self.column(field).cells;
-            cells.extend(rows.iter().map(|&row| column[row as usize]));
-        }
-        self.cells = cells;
-        self.stride = rows.len();
-        self.lines = rows.iter().map(|&row| self.lines[row as usize].clone()).collect();
-    }
-
     #[inline(always)]
     fn buffers(&self) -> Buffers<'_> {
         Buffers { block: self.block, scratch: &self.scratch.bytes }
@@ -155,7 +112,6 @@ impl<'a> Rows<'a> {
             width,
             scratch: Scratch::after(block),
             faults: vec![],
-            dropped: 0,
         };
         rows.reset(width);
         rows
@@ -187,7 +143,6 @@ impl<'a> Rows<'a> {
 
     /// The first fault of each rejected record, in the order of the input.
     pub(super) fn take_faults(&mut self) -> Vec<(u32, Error)> {
-        self.dropped = 0;
         self.faults.sort_by_key(|(offset, _)| *offset);
         self.faults.dedup_by_key(|(offset, _)| *offset);
         std::mem::take(&mut self.faults)

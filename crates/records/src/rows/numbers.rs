@@ -29,16 +29,6 @@ impl Numbers {
         Self { mantissas: Vec::with_capacity(rows), scales: Vec::with_capacity(rows), long: vec![] }
     }
 
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.scales.len()
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.scales.is_empty()
-    }
-
     /// The number as a mantissa of up to 18 digits and a scale of up to 18, which stand for
     /// `mantissa / 10^scale`. It is `None` if the number is missing or longer than that.
     #[inline(always)]
@@ -95,11 +85,6 @@ impl Numbers {
         let (mantissa, scale) = self.encode(number);
         self.mantissas.push(mantissa);
         self.scales.push(scale);
-    }
-
-    /// Keeps the numbers of these rows, in this order, as [`Rows::select`](super::Rows::select) does.
-    pub fn select(&mut self, rows: &[u32]) {
-        *self = self.selected(rows);
     }
 
     /// A copy of the numbers of these rows, in this order.

@@ -17,16 +17,6 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    #[inline]
-    pub fn len(self) -> usize {
-        self.cells.len()
-    }
-
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.cells.is_empty()
-    }
-
     /// The field's text in one row, without quotes or escapes. It is empty if null or absent.
     /// [`Span::padded`] to 32 bytes succeeds whenever the text is that short.
     #[inline(always)]

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
 use engine::destination::{Destination, Stream};
-use engine::{Report, Shape, exit};
+use engine::{Report, exit};
 use hadoop::input::{Demands, RemoteInput, Splits, text_of};
 use hadoop::script::Script;
 use hadoop::task::{Branch, TaskCommand};
@@ -16,7 +16,7 @@ use hadoop::{Counters, Order, Output, Session, StreamingJob};
 use super::{Executor, pipeline};
 use crate::arguments::{self, Argument};
 use crate::plan::CommandLines;
-use crate::{Definition, Feed, Plan, Role, Shuffle, Step, review};
+use crate::{Definition, Feed, Outline, Plan, Role, Shuffle, Step, review};
 
 pub struct Cluster<'a> {
     plan: &'a Plan,
@@ -64,13 +64,11 @@ impl<'a> Cluster<'a> {
         let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
         let mappers =
             step.feeds.iter().map(|feed| step.outline(feed)).collect::<Result<Vec<_>>>()?;
-        let schemas = mappers.iter().map(|mapper| match mapper.shape() {
-            Shape::Rows(schema) => Some(schema),
-            _ => None,
-        });
         let demands = Demands {
-            schemas: schemas.collect(),
-            needs_file_names: mappers.iter().any(|mapper| mapper.needs_file_names()),
+            schemas: mappers.iter().map(|mapper| mapper.as_ref()?.schema()).collect(),
+            needs_file_names: mappers
+                .iter()
+                .any(|it| it.as_deref().is_none_or(Outline::needs_file_names)),
             whole_files: plan.options.cluster.whole_files,
             is_fast: step.definition.is_native,
             settings: &plan.settings(0),

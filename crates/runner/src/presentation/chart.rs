@@ -6,7 +6,7 @@ use console::{Alignment, Term, measure_text_width, pad_str};
 use engine::destination::Destination;
 use records::decimal::{Decimal, Point};
 
-use super::printable::printable;
+use super::printable;
 
 const LABEL_GAP: &str = "  ";
 const NARROWEST_LABEL: usize = 4;

@@ -13,7 +13,7 @@ use engine::spill_failure;
 use records::decimal::Decimal;
 use tempfile::SpooledTempFile;
 
-use super::printable::printable;
+use super::printable;
 
 /// A wider cell is shown in full, but pushes the rest of its own line aside rather than every line.
 const WIDEST_COLUMN: usize = 80;
