@@ -118,6 +118,15 @@ many_keys() {
 }
 passes 'twelve million keys in default containers, with a mapper killed' many_keys
 
+# A map's output of this size is fetched into the reducer's heap, and there is more than that holds.
+large_join() {
+  awk 'BEGIN { while (n++ < 5000000) printf "%d\t%090d\n", n, n }' | tee left >right
+  at_home
+  on_cluster join --on 1 left right -D mapreduce.job.maps=12 -D mapreduce.reduce.maxattempts=1 -o got
+  tabreduce join --on 1 left right | cmp - got
+}
+passes "a join of a gigabyte fits its reducer's default container" large_join
+
 interrupted() {
   local id status=0
   seq 12000000 >in

@@ -34,6 +34,21 @@ globs() {
 }
 gives 'a glob with odd and hidden matches, and a list' 'a\t1\tA\nb\t2\tB\nc\t3\tC\n' globs
 
+# closed FOLDER: counts the words below ./in, of which FOLDER cannot be read, even by root.
+closed() {
+  local humble=(env)
+  [[ $(id -u) != 0 ]] || humble=(setpriv --bounding-set '-dac_override,-dac_read_search')
+  mkdir -p 'in/a,[b]/c' "$1"
+  echo a | tee in/1 'in/a,[b]/c/2' >"$1/3"
+  chmod 0 "$1"
+  # shellcheck disable=SC2064 # The argument is gone by then.
+  trap "chmod 700 $1" EXIT
+  "${humble[@]}" true && ! "${humble[@]}" ls "$1" >/dev/null || unable 'no folder can be closed to this user'
+  "${humble[@]}" tabreduce wc --hadoop in
+}
+gives 'a hidden folder need not be readable' 'a\t2\n' 'closed in/.Trash/someone'
+refuses 'but any other must be' 1 'hadoop fs failed: .*in/private' 'closed in/private'
+
 # Together the paths are longer than one environment variable can be.
 long_list() {
   local deep number
@@ -75,6 +90,11 @@ small_files() {
 }
 passes 'small files share a split, each with its own header' \
   'small_files; as_local group --by k --count --sum v in; same "$(splits)" 1'
+passes "also under a site's least size for a node or a rack" '
+  small_files
+  hadoop_options=(-Dmapreduce.input.fileinputformat.split.minsize.per.{node,rack}=999999999)
+  as_local wc in
+  same "$(splits)" 1'
 refuses 'an error in a packed file names that file' 1 'failed: file:[^ ]*/in/4, line 2: .*"lots"' '
   mkdir in
   for number in {1..6}; do printf "a\t1\nb\t2\n" >in/$number; done

@@ -21,3 +21,12 @@ passes "plain functions give the local run's bytes" in_input_order
 passes 'a class with arguments and files, as real mrjob' 'like_mrjob arguments_and_files --hadoop'
 gives 'stream --hadoop, from stdin to stdout' 'a\t1\nb\t2\n' \
   'cp "$root"/fixtures/streaming/*.sh .; echo b a b | tabreduce stream --hadoop -D mapreduce.job.name=mine -mapper ./words.sh -reducer ./sum.sh'
+
+# The submitter looks only at the first such file, so the task must notice the second.
+lz4_frame() {
+  mkdir in
+  echo a | tabreduce wc -o in/1.lz4
+  printf '\4"M\30d@\247\2\0\0\200a\n\0\0\0\0' >in/2.lz4
+  tabreduce run "$root/fixtures/python/word_count.py" in --hadoop
+}
+refuses 'a file that Hadoop takes for empty' 1 "2.lz4: this is not in Hadoop's format" lz4_frame

@@ -57,10 +57,11 @@ passes 'options and side files arrive intact' odd_options
 
 pasted() {
   make_inputs
-  tabreduce join --on city cities.csv temps >wanted
+  tabreduce join --on city cities.csv temps >wanted 2>note
   tabreduce join --on city cities.csv temps --hadoop --upload --reducers 2 --dry-run -o got >script
-  bash script 2>/dev/null
+  bash script 2>log
   cmp wanted got
+  same "$(grep 'no partner' log)" "$(cat note)"
   [[ -z $(find . -name '.tabreduce*') ]]
 }
 passes 'the commands of --dry-run work when pasted' pasted
@@ -110,6 +111,23 @@ misspelt() {
   tabreduce group --by town --count --hadoop in.jsonl --parts out || leaving test ! -e out
 }
 refuses 'a JSON field that no record has' 1 'no record has a field "town"' misspelt
+refuses 'one that only the other side of a join has' 1 'no record has a field "id"' \
+  'echo "{\"id\": 1}" >l.jsonl; echo "{\"key\": 1}" >r.jsonl; tabreduce join --on id --hadoop l.jsonl r.jsonl'
+long=a_name_that_is_longer_than_a_counter_can_show_in_its_own_name_
+refuses 'one that starts as another does' 1 "no record has a field \"${long}2\"" \
+  'echo "{\"${long}1\": 1}" >in.jsonl; tabreduce group --by "${long}1,${long}2" --count --hadoop in.jsonl'
+
+# as_script ARGUMENT...: runs the printed script, which must leave nothing if it fails.
+as_script() {
+  tabreduce "$@" --hadoop --dry-run >script
+  bash script || leaving only_these in.jsonl script
+}
+refuses 'a printed script reviews the fields' 1 'no record has a field "town"' \
+  'echo "{\"city\": 1}" >in.jsonl; as_script group --by town --count in.jsonl --parts out'
+refuses 'and the skipped records, before its next step' 1 'skipped 1 bad record;.*every record was bad' \
+  'echo "{\"n\": \"x\"}" >in.jsonl; as_script group --by n --sum n --top 1 --skip-bad in.jsonl -o out'
+thorough refuses 'and removes the folder of a job that fails' 1 'is not a number' \
+  'echo "{\"n\": \"x\"}" >in.jsonl; as_script group --sum n in.jsonl --parts out'
 
 lenient_site() {
   cp -R "$HADOOP_CONF_DIR" conf
@@ -142,6 +160,8 @@ existing() {
   echo a >in
   mkdir 'my job_1'
   touch 'my job_1/mine'
+  tabreduce wc in --hadoop --parts 'my job_1' --dry-run >script
+  if bash script; then fail "the script overwrote it"; fi
   if tabreduce wc in --hadoop --parts 'my job_1' 2>log; then fail "it was overwritten"; fi
   grep -q 'failed: .*already exists' log
   [[ -f 'my job_1/mine' ]]

@@ -91,6 +91,9 @@ stops 'the result may not replace the job' 1 'job.py' 'run in -o job.py'
 runs '--skip-bad' '1\t2\n' \
   'plain "def mapper(_, line):" "    yield 1, 1" "    int(line)" "${count[@]}"; printf "1\nx\n2\n" | run --skip-bad 2>log; grep -q "skipped 1 bad line" log'
 stops '--skip-bad with no good line' 1 'every line' 'plain "def mapper(_, line): yield int(line), 1" "${count[@]}"; run --skip-bad in'
+stops 'the same in a printed pipeline' 1 'skipped 1 bad line; the first: in, line 1.*ValueError.*every line' \
+  'plain "def mapper(_, line): yield int(line), 1" "${count[@]}"; run --skip-bad in --dry-run | bash'
+stops '--reducers for a job that has none' 2 'would change nothing' 'class "def mapper(self, _, line): yield 1, 1"; run --reducers 2 in'
 
 # Failures
 

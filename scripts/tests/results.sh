@@ -190,3 +190,35 @@ gives 'a table of 40 MB' '400001\n' \
   'seq -f %0100g 400000 | peak_below 36 tabreduce wc --memory 16M --to table | grep -c .'
 gives 'a table with a cell of 40 MB' '400000\n' \
   'seq -f %0100g 400000 | peak_below 36 tabreduce length --list --memory 16M --to table | tr , "\n" | grep -c 0000'
+
+# A printed pipeline reviews what a real run does.
+
+refuses 'a script whose every record is bad' 1 'skipped 1 bad record; the first.*every record was bad' \
+  'echo x >in; tabreduce group --sum 1 --skip-bad in -o out --dry-run | bash || leaving holds in'
+gives 'one in which some are good' '1\n' 'printf "x\n1\n" >in; tabreduce group --sum 1 --skip-bad in --dry-run | bash'
+for how in '' '--dry-run | bash'; do
+  refuses "a join with a side that is all bad $how" 1 'every record was bad' \
+    'printf "k,a\n1,2\n" >l.csv; printf "k,b\n1,2,3\n" >r.csv; eval "tabreduce join --left --on k --skip-bad l.csv r.csv $how"'
+done
+
+# Paths that are not on this machine, and options that would be ignored.
+
+while IFS='|' read -r message command; do
+  refuses "$command" 2 "$message" 'echo a >in; eval "$command" || leaving holds in'
+done <<'CASES'
+not a path on this machine.*--hadoop|tabreduce wc hdfs://node/in
+not a path on this machine.*--hadoop|tabreduce join --on 1 in s3a://bucket/in
+not a path on this machine.*hadoop fs -cat|wc-mapper hdfs:///in
+not a path on this machine.*--hadoop|tabreduce run "$root/fixtures/python/word_count.py" hdfs:///in
+not a path on this machine.*--parts|tabreduce wc in -o hdfs:///out
+not a path on this machine.*--parts|tabreduce wc in -o hdfs:///out --dry-run
+not a path on this machine.*--hadoop|tabreduce wc in --parts hdfs:///out
+not a path on this machine.*hadoop fs -get|tabreduce wc in --stopwords hdfs:///words
+not a path on this machine.*curl|tabreduce wc https://example.invalid/in
+--column-name needs|tabreduce wc in --column-name a --column-name b
+--column-name needs|tabreduce wc in --json --column-name a --column-name b
+--column-name needs|wc-reducer in --column-name a --column-name b
+--reducers would change nothing|tabreduce wc in --reducers 2 -o out
+--reducers would change nothing|wc-reducer in --reducers 2
+CASES
+gives 'a local folder may have the name of a scheme' 'a\t1\n' 'mkdir hdfs:; echo a >hdfs:/in; tabreduce wc hdfs:/in'

@@ -35,6 +35,10 @@ refuses "an exception shows the user's traceback" 1 "in, line 2: 'x'.*matrix_sum
   'printf "a,1,1,1\nx\n" >in; tabreduce run "$examples/matrix_sum.py" in --hadoop'
 gives '--skip-bad' '1\t1\t1\n' \
   'printf "a,1,1,1\nx\n" >in; tabreduce run "$examples/matrix_sum.py" in --hadoop --skip-bad 2>log; grep -q "skipped 1 bad line" log'
+refuses 'a printed script that skips every line' 1 'every line was bad' \
+  'echo x >in; tabreduce run "$examples/matrix_sum.py" in --hadoop --skip-bad --dry-run | bash'
+refuses 'a UTF-8 mark under another label' 1 'this is UTF-8' \
+  'printf "\357\273\277name\ncafé\n" >in; tabreduce run "$examples/word_count.py" --encoding latin1 --hadoop in'
 gives 'stream --hadoop with -input and -output' 'a\t\nb\t\n' \
   'printf "b\na\n" >in; tabreduce stream --hadoop -input in -output out -mapper cat -lazyOutput; cat out/part-00000'
 refuses 'stream --hadoop with a task that fails' 1 'Hadoop job failed' \
