@@ -43,7 +43,7 @@ closed() {
   chmod 0 "$1"
   # shellcheck disable=SC2064 # The argument is gone by then.
   trap "chmod 700 $1" EXIT
-  "${humble[@]}" true && ! "${humble[@]}" ls "$1" >/dev/null || unable 'no folder can be closed to this user'
+  "${humble[@]}" test ! -r "$1" || unable 'no folder can be closed to this user'
   "${humble[@]}" tabreduce wc --hadoop in
 }
 gives 'a hidden folder need not be readable' 'a\t2\n' 'closed in/.Trash/someone'

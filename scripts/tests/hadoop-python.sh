@@ -27,6 +27,6 @@ lz4_frame() {
   mkdir in
   echo a | tabreduce wc -o in/1.lz4
   printf '\4"M\30d@\247\2\0\0\200a\n\0\0\0\0' >in/2.lz4
-  tabreduce run "$root/fixtures/python/word_count.py" in --hadoop
+  tabreduce run "$root/fixtures/python/word_count.py" in/1.lz4 in/2.lz4 --hadoop
 }
 refuses 'a file that Hadoop takes for empty' 1 "2.lz4: this is not in Hadoop's format" lz4_frame

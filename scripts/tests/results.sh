@@ -195,7 +195,7 @@ gives 'a table with a cell of 40 MB' '400000\n' \
 
 refuses 'a script whose every record is bad' 1 'skipped 1 bad record; the first.*every record was bad' \
   'echo x >in; tabreduce group --sum 1 --skip-bad in -o out --dry-run | bash || leaving holds in'
-gives 'one in which some are good' '1\n' 'printf "x\n1\n" >in; tabreduce group --sum 1 --skip-bad in --dry-run | bash'
+gives 'one in which some are good' '1\n' 'printf "1\nx\n" >in; tabreduce group --sum 1 --skip-bad in --dry-run | bash'
 for how in '' '--dry-run | bash'; do
   refuses "a join with a side that is all bad $how" 1 'every record was bad' \
     'printf "k,a\n1,2\n" >l.csv; printf "k,b\n1,2,3\n" >r.csv; eval "tabreduce join --left --on k --skip-bad l.csv r.csv $how"'

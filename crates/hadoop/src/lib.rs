@@ -1,4 +1,4 @@
-//! Everything that knows a real Hadoop.
+//! What we know of a real Hadoop, and every call to one.
 //!
 //! The submitter's side lists the [`input`], describes a [`StreamingJob`], and runs or prints it in
 //! a [`Session`], all through Hadoop's own commands. The other side is the [`task`], which learns

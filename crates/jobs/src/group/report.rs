@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use smallvec::SmallVec;
 use tabreduce::expressions::Filter;
 use tabreduce::{Gathered, Key, Line, List, Output, Reducer, Result, Span, Values, exit};
@@ -47,10 +47,10 @@ impl Report {
 
 impl Recipe {
     fn new(query: Query, filter: Option<Filter>) -> Self {
-        let early = || query.figures.iter().copied().filter(|served| !served.figure.is_list());
+        let early = || query.figures.iter().copied().filter(|planned| !planned.figure.is_list());
         let early_slots = early().map(|it| it.slot.max(it.squares) + 1).max().unwrap_or(0);
         let mut from_lists: Vec<_> = early().filter(|it| it.figure.is_from_list()).collect();
-        from_lists.sort_by_key(|served| served.slot);
+        from_lists.sort_by_key(|planned| planned.slot);
         Self { query, early_slots, from_lists, filter }
     }
 
@@ -58,15 +58,15 @@ impl Recipe {
     fn read(&self, slots: &mut Values<Summary>, group: &mut Group) -> Result<()> {
         for slot in 0..self.early_slots {
             group.totals.push(next_slot(slot, slots)?.into_totals());
-            while let Some(served) =
-                self.from_lists.get(group.from_lists.len()).filter(|served| served.slot == slot)
+            while let Some(planned) =
+                self.from_lists.get(group.from_lists.len()).filter(|planned| planned.slot == slot)
             {
                 let items = slots.gathered();
-                group.from_lists.push(if served.figure == Figure::Distinct {
+                group.from_lists.push(if planned.figure == Figure::Distinct {
                     Answer::Count(items.count_distinct()?)
                 } else {
                     ensure!(items.len() == group.totals[slot].numbers, INCOMPLETE);
-                    Answer::percentile(items, served.percent)?
+                    Answer::percentile(items, planned.percent)?
                 });
             }
         }
@@ -75,20 +75,21 @@ impl Recipe {
 
     /// Any figure but a list.
     #[inline(always)]
-    fn answer(&self, served: &PlannedFigure, group: &Group) -> Result<Answer> {
-        let totals = &group.totals[served.slot];
-        Ok(match served.figure {
+    fn answer(&self, planned: &PlannedFigure, group: &Group) -> Result<Answer> {
+        let totals = &group.totals[planned.slot];
+        Ok(match planned.figure {
             Figure::Count => Answer::Count(totals.rows),
-            figure if figure.is_from_list() => {
-                let index = self.from_lists.iter().position(|it| it == served);
+            Figure::Median | Figure::Percentile | Figure::Distinct => {
+                let index = self.from_lists.iter().position(|it| it == planned);
                 group.from_lists[index.context(FOREIGN)?].clone()
             }
             _ if totals.numbers == 0 => Answer::Missing,
             Figure::Min => Answer::extreme(&totals.min, totals.are_times).context(FOREIGN)?,
             Figure::Max => Answer::extreme(&totals.max, totals.are_times).context(FOREIGN)?,
             Figure::Mean => Answer::mean(totals)?,
-            Figure::Stddev => Answer::stddev(totals, &group.totals[served.squares].sum)?,
-            _ => Answer::Exact(totals.sum.clone()),
+            Figure::Stddev => Answer::stddev(totals, &group.totals[planned.squares].sum)?,
+            Figure::Sum => Answer::Exact(totals.sum.clone()),
+            Figure::Collect | Figure::Rows => bail!(FOREIGN),
         })
     }
 
@@ -141,12 +142,12 @@ impl Reducer for Report {
         }
         let mut line = out.line(query.keys, query.figures.len());
         write_key(key, query.keys, &mut line)?;
-        for served in &query.figures {
-            if served.figure.is_list() {
-                next_slot(served.slot, slots)?;
-                line.list(|list| write_items(served.figure, slots.gathered(), list))?;
+        for planned in &query.figures {
+            if planned.figure.is_list() {
+                next_slot(planned.slot, slots)?;
+                line.list(|list| write_items(planned.figure, slots.gathered(), list))?;
             } else {
-                recipe.answer(served, &group)?.write(&mut line);
+                recipe.answer(planned, &group)?.write(&mut line);
             }
         }
         line.end()
