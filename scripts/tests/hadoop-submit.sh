@@ -159,12 +159,14 @@ thorough passes 'a later step that fails leaves nothing' later_step_fails
 existing() {
   echo a >in
   mkdir 'my job_1'
-  touch 'my job_1/mine'
+  touch 'my job_1/part-00000'
   tabreduce wc in --hadoop --parts 'my job_1' --dry-run >script
-  if bash script; then fail "the script overwrote it"; fi
+  # A review that cannot even start has no result of its own to take back.
+  if sed 's/ wc-reducer$/ another-reducer/' script | bash; then fail "the script overwrote it"; fi
+  grep -q ' wc-reducer$' script
   if tabreduce wc in --hadoop --parts 'my job_1' 2>log; then fail "it was overwritten"; fi
   grep -q 'failed: .*already exists' log
-  [[ -f 'my job_1/mine' ]]
+  test -f 'my job_1/part-00000'
 }
 passes 'an existing folder is refused and kept' existing
 

@@ -93,6 +93,10 @@ runs '--skip-bad' '1\t2\n' \
 stops '--skip-bad with no good line' 1 'every line' 'plain "def mapper(_, line): yield int(line), 1" "${count[@]}"; run --skip-bad in'
 stops 'the same in a printed pipeline' 1 'skipped 1 bad line; the first: in, line 1.*ValueError.*every line' \
   'plain "def mapper(_, line): yield int(line), 1" "${count[@]}"; run --skip-bad in --dry-run | bash'
+runs 'a compressed file that grows while it waits is still unpacked' '1\t300001\n' '
+  plain "import gzip" "def mapper(_, line):" "    if line == \"1\": open(\"b.gz\", \"ab\").write(gzip.compress(b\"\"))" \
+    "    yield int(line.isdigit()), 1" "${count[@]}"
+  seq 300000 >a; echo 2 | gzip >b.gz; run --threads 1 --encoding latin1 a b.gz'
 stops '--reducers for a job that has none' 2 'would change nothing' 'class "def mapper(self, _, line): yield 1, 1"; run --reducers 2 in'
 
 # Failures

@@ -4,6 +4,7 @@
 //! one cause. That is why the combiner is left out while the rest is varied.
 
 use anyhow::{Result, bail};
+use engine::Scratch;
 use engine::Settings;
 use engine::destination::{Destination, Folder, Stream};
 use records::excerpt;
@@ -13,7 +14,6 @@ use crate::difference::Difference;
 use crate::run::{Outcome, Variant};
 use crate::shuffle::ValueOrder;
 use crate::splits::Division;
-use engine::Scratch;
 
 const DIVISIONS: [(Division, &str); 3] = [
     (Division::Into(2), "two mappers for each file"),

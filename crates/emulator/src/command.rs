@@ -9,7 +9,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-
 use engine::shell;
 
 pub struct TaskCommand {

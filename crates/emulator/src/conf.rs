@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use hadoop::properties::Properties;
 use records::Span;
 
 use crate::arguments::JarOptions;
@@ -18,7 +19,6 @@ use crate::reports::Rules;
 use crate::shipping::Shipped;
 use crate::splits::InputFormat;
 use crate::{check_supported, say};
-use hadoop::properties::Properties;
 
 const IDENTITY_MAPPER: &str = "org.apache.hadoop.mapred.lib.IdentityMapper";
 const MOST_REDUCERS: usize = 99_999;

@@ -1,6 +1,7 @@
 //! Feeds arbitrary bytes to this module's parsers. Nothing is run, and nothing may panic.
 
 use bstr::ByteSlice;
+use hadoop::glob;
 
 use crate::MapInput;
 use crate::aggregate::Aggregate;
@@ -9,7 +10,6 @@ use crate::conf::JobConf;
 use crate::reports::{Counters, Log};
 use crate::shuffle::Render;
 use crate::splits::Division;
-use hadoop::glob;
 
 /// The first line is key-field options, a command and a glob; later ones are words and pairs.
 pub fn parse(data: &[u8]) {

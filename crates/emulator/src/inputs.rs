@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use engine::input::{Input, is_hidden};
-use records::text;
-
 use hadoop::glob;
 use hadoop::properties::Properties;
 use hadoop::properties::RECURSIVE;
+use records::text;
 
 const IGNORED: &str = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs";
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-
 use hadoop::properties::Properties;
 
 pub enum Partitioner {

@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use bstr::ByteSlice;
+use hadoop::properties::Properties;
 use records::Span;
 use records::text;
-
-use hadoop::properties::Properties;
 
 /// What a pipe holds.
 pub const BLOCK_BYTES: usize = 64 << 10;

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use engine::destination::Folder;
+use hadoop::properties::Properties;
 use records::text::{self, Codec, Compressor, Reader};
 
 use crate::arguments::JarOptions;
 use crate::lines::{Cutter, write_pair};
-use hadoop::properties::Properties;
 
 const FAILURE: &str = "writing a part file";
 

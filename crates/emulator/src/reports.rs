@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use engine::workers::lock;
+use hadoop::properties::Properties;
 use indicatif::ProgressBar;
 use records::excerpt;
 use records::text::Newlines;
 
 use crate::lines::BLOCK_BYTES;
 use crate::say;
-use hadoop::properties::Properties;
 
 const TAIL_LINES: usize = 15;
 const STATUS_INTERVAL: Duration = Duration::from_secs(1);

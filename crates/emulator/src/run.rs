@@ -11,11 +11,13 @@ use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
+use engine::Scratch;
 use engine::Settings;
 use engine::destination::Folder;
 use engine::workers::{self, Cancelled, lock};
 use indicatif::ProgressBar;
 use records::{Span, excerpt};
+use runner::explain::{Phase, Trace};
 
 use crate::aggregate::Aggregate;
 use crate::child::{self, Allowances};
@@ -32,8 +34,6 @@ use crate::tab_watch::TabWatch;
 use crate::task_folder;
 use crate::trace::Traced;
 use crate::variables::{self, Variables};
-use engine::Scratch;
-use runner::explain::{Phase, Trace};
 
 /// Every worker has a store for each lane, and every store may hold a file open.
 const MOST_STORES: usize = 256;

@@ -8,9 +8,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
+use engine::Scratch;
 
 use crate::inputs::local_path;
-use engine::Scratch;
 
 #[derive(Clone)]
 pub struct Shipped {

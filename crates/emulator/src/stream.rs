@@ -30,7 +30,7 @@ pub fn run(words: Vec<OsString>) -> Result<()> {
         None => scratch.output()?,
     };
     let files = match &job.inputs[..] {
-        [] => vec![Input::stdin().into_file(&scratch)?],
+        [] => vec![Input::stdin().into_file(&scratch, "stdin")?],
         patterns => inputs::list(patterns, job.subfolders)?,
     };
     job.shipped.iter_mut().try_for_each(|file| file.unpack(&scratch))?;

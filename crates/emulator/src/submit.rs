@@ -3,9 +3,9 @@
 use anyhow::Result;
 use engine::destination::Stream;
 use engine::input::Input;
+use hadoop::{ClusterOptions, Order, Output, Session, StreamingJob};
 
 use crate::arguments::{JarOptions, Options};
-use hadoop::{ClusterOptions, Order, Output, Session, StreamingJob};
 
 pub fn run(options: &Options, jar: &JarOptions) -> Result<()> {
     // The commands that stage stdin and fetch the result must reach the job's own file system.

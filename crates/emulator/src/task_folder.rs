@@ -6,11 +6,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use engine::Scratch;
+use engine::shell::is_executable;
 
 use crate::conf::JobConf;
 use crate::shipping::Shipped;
-use engine::Scratch;
-use engine::shell::is_executable;
 
 pub fn like_local_mode(job: &JobConf, scratch: &Scratch) -> Result<PathBuf> {
     stand_in(&job.shipped, |file| lacks_execute_bit(file, job), scratch)

@@ -1,9 +1,9 @@
 //! `--explain`: the phases of a streaming job.
 
 use anyhow::Result;
-use engine::destination::{self, Folder};
+use engine::destination::Folder;
 use records::Span;
-use runner::explain::{Nowhere, Phase, Sample, Tap, Trace};
+use runner::explain::{Phase, Sample, Trace};
 
 use crate::conf::{JobConf, Reducer};
 use crate::lines::write_pair;
@@ -42,12 +42,7 @@ pub fn add_result(job: &JobConf, output: &Folder, trace: &Trace) -> Result<()> {
             Reducer::Identity => format!("reduce (with no -reducer, the pairs are {name})"),
         };
         number += 1;
-        trace.expect(Phase::Reduce, number, heading, Sample::default());
-        destination::copy(
-            part,
-            number,
-            &mut Tap { trace, phases: &[Phase::Reduce], out: &mut Nowhere },
-        )
+        trace.add_all(Phase::Reduce, number, heading, part)
     })
 }
 

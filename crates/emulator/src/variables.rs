@@ -3,10 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use crate::conf::JobConf;
 use hadoop::division::FileSplit;
 use hadoop::properties::{variable_name, variable_names};
 use hadoop::substitution;
+
+use crate::conf::JobConf;
 
 pub type Variables = Vec<(String, OsString)>;
 
@@ -55,7 +56,7 @@ pub fn of_task(number: usize, is_map: bool) -> Variables {
     .concat()
 }
 
-pub fn of_split(&FileSplit { file, start, end }: &FileSplit) -> Variables {
+pub fn of_split(&FileSplit { file, start, end, .. }: &FileSplit) -> Variables {
     [
         both("mapreduce.map.input.file", uri(file.path().map_or(Path::new(""), AsRef::as_ref))),
         both("mapreduce.map.input.start", start.to_string()),

@@ -142,12 +142,13 @@ impl Input {
         Ok(Self { origin: Origin::Copy(Arc::new(copy)), ..self })
     }
 
-    /// This input as a regular file with a [path](Input::path), which other programs can open.
-    pub fn into_file(self, scratch: &Scratch) -> Result<Self> {
+    /// This input as a regular file with a [path](Input::path), which other programs can open. If
+    /// that takes a copy, it is called `name`.
+    pub fn into_file(self, scratch: &Scratch, name: &str) -> Result<Self> {
         if self.path().is_some() && self.size().is_some() {
             return Ok(self);
         }
-        let path = scratch.new_folder()?.join("STDIN");
+        let path = scratch.new_folder()?.join(name);
         self.save(File::create(&path).with_context(spill_failure)?)?;
         Ok(Self { origin: Origin::Path(path), ..self })
     }

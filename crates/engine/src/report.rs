@@ -17,6 +17,8 @@ pub struct Report {
     /// The CSV cells that were kept from being run as formulas.
     pub guarded_cells: u64,
     pub findings: Findings,
+    /// The reducer's [note](crate::Reducer::note) on those.
+    pub note: Option<String>,
 }
 
 /// What one mapper has seen of its input.

@@ -44,7 +44,7 @@ pub fn map_and_reduce<V: Value>(
     let (_, report) = map(work, settings, Order::Any, || exchange.collector(), Collector::finish)?;
     let shuffle = exchange.finish(settings.threads)?;
     let (lines_written, findings) = reduce(shuffle, reducer, settings, links.after, destination)?;
-    Ok(Report { lines_written, findings, ..report })
+    Ok(Report { lines_written, note: reducer.note(&findings), findings, ..report })
 }
 
 /// Writes a mapper's lines: one for each pair in input order or, with `combine`, merged and sorted.
@@ -101,5 +101,5 @@ pub fn reducer<V: Value>(
     let mut runs = Grouped::new(receiver, out, settings.budget().tables());
     let report = map_into(&work, settings, &mut runs)?;
     let (lines_written, findings) = runs.finish()?;
-    Ok(Report { lines_written, findings, ..report })
+    Ok(Report { lines_written, note: receiver.note(&findings), findings, ..report })
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -17,10 +17,14 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(folder: &Path) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         let builder = builder.prefix("tabreduce-").permissions(Permissions::from_mode(0o700));
         let created = Cleanup::create(|| {
-            let path = builder.tempdir()?.keep();
+            let path = builder.tempdir_in(folder)?.keep();
             Ok((path.clone(), move || _ = fs::remove_dir_all(path)))
         });
         let (path, _cleanup) = created.with_context(spill_failure)?;

@@ -17,6 +17,8 @@ pub struct FileSplit<'a> {
     pub file: &'a Input,
     pub start: u64,
     pub end: u64,
+    /// It is the only split of its file.
+    pub is_whole: bool,
 }
 
 impl<'a> FileSplit<'a> {
@@ -25,7 +27,10 @@ impl<'a> FileSplit<'a> {
         let len = file.size().unwrap_or(0);
         let cuts = cuts.into_iter().take_while(|&cut| cut < len && !is_compressed(&file.name));
         let mut start = 0;
-        let split = |end| Self { file, start: std::mem::replace(&mut start, end), end };
+        let split = |end| {
+            let start = std::mem::replace(&mut start, end);
+            Self { file, start, end, is_whole: start == 0 && end == len }
+        };
         cuts.chain([len]).map(split).collect()
     }
 

@@ -175,7 +175,7 @@ impl Hadoop {
             );
             let link = tree.join(id);
             fs::create_dir_all(link.parent().unwrap_or(&tree))?;
-            let file = input.clone().into_file(&scratch)?;
+            let file = input.clone().into_file(&scratch, "copy")?;
             std::os::unix::fs::symlink(file.path().context("a path")?.canonicalize()?, link)?;
         }
         let parent = Path::new(folder).parent().context("a folder to upload to")?.to_string_lossy();

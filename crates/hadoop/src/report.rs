@@ -106,7 +106,9 @@ fn decode<'a>(counters: impl Iterator<Item = (&'a str, i64)>, inputs: usize) -> 
     for (place, example) in report.findings.examples.iter_mut().enumerate() {
         let texts = examples.range((place, 0)..(place + 1, 0)).map(|(_, words)| {
             let bytes: Vec<_> = words.values().flatten().copied().collect();
-            String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned()
+            String::from_utf8_lossy(&bytes)
+                .trim_end_matches(['\0', char::REPLACEMENT_CHARACTER])
+                .to_owned()
         });
         *example = texts.min();
     }

@@ -59,6 +59,8 @@ pub struct Session {
     staged: usize,
     /// How many links there are in the local folder.
     links: usize,
+    /// The paths, the inputs and the folder of each upload that is still to be done.
+    uploads: Vec<(Vec<PathBuf>, Vec<Input>, String)>,
     last_output: String,
     fetched: Option<Order>,
     /// This takes back the result in a folder of the user's.
@@ -82,6 +84,7 @@ impl Session {
             script,
             staged: 0,
             links: 0,
+            uploads: vec![],
             last_output: String::new(),
             fetched: None,
             withdrawal: None,
@@ -110,7 +113,8 @@ impl Session {
         Ok(())
     }
 
-    /// Copies local `inputs`, which are what `paths` stand for, to a staged folder, each under its id.
+    /// Has local `inputs`, which are what `paths` stand for, copied to a staged folder, each under its
+    /// id. That waits for the next job, so that a mistake in it shows first.
     pub fn upload(&mut self, paths: &[PathBuf], inputs: &[Input]) -> Result<RemoteInput> {
         let mut folder = self.stage("input")?;
         // Folders such as dt=2025-01-01 are fields, also where they lie above the ids.
@@ -119,11 +123,9 @@ impl Session {
             let fields = above.unwrap_or_default().split('/').filter(|name| name.contains('='));
             fields.for_each(|name| folder += &format!("/{name}"));
         }
-        match &mut self.script {
-            Some(script) => script.upload(&self.submitter.hadoop, paths, &folder)?,
-            None => self.hadoop().upload(inputs, &folder)?,
-        }
-        RemoteInput::uploaded(&folder, inputs)
+        let uploaded = RemoteInput::uploaded(&folder, inputs);
+        self.uploads.push((paths.into(), inputs.into(), folder));
+        uploaded
     }
 
     /// Runs a job and returns its counters. A script instead hands the job's log to a command that
@@ -134,6 +136,12 @@ impl Session {
         output: Output,
         review: &[String],
     ) -> Result<Option<Counters>> {
+        for (paths, inputs, folder) in std::mem::take(&mut self.uploads) {
+            match &mut self.script {
+                Some(script) => script.upload(&self.submitter.hadoop, &paths, &folder)?,
+                None => self.hadoop().upload(&inputs, &folder)?,
+            }
+        }
         self.last_output = match output {
             Output::Folder(folder) => folder.into(),
             Output::Staged | Output::Fetched(_) => self.stage("step")?,

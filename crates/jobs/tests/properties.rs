@@ -416,3 +416,13 @@ fn rows_with_no_partner() {
     let files = [("left.csv", &*input), ("right.csv", &format!("size,y\n{partners}"))];
     check(join::job(), "--anti --on size", &files, lines.iter().map(|fields| fields.join("\t")));
 }
+
+#[test]
+fn a_ranking_that_needs_types_may_have_a_step_after_it() {
+    let job = wc::stages().plan(|(), plan| {
+        plan.then_rearrange(top::job(), true).feeds[0].option("-n", "2");
+        plan.then(wc::stages());
+        Ok(())
+    });
+    check(job, "", &[("in", "a b a c a b\n")], ["2\t1", "3\t1", "a\t1", "b\t1"]);
+}

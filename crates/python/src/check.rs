@@ -11,12 +11,13 @@ use engine::{Settings, spill_failure};
 use runner::Shuffle;
 use runner::executor::Local;
 
+use crate::local::STDIN;
 use crate::plan::PythonJob;
 
 pub fn run(job: &Rc<PythonJob>) -> Result<()> {
     let (given, scratch, options) = (job.as_given(), &job.driver.scratch, &job.options.run);
     let mut first = job.plan(given)?;
-    first.change_inputs(|input| input.into_file(scratch))?;
+    first.change_inputs(|input| input.into_file(scratch, STDIN))?;
     let run = |variant, answer: &Folder| {
         let mut plan = job.plan(variant)?;
         plan.steps[0].feeds[0].inputs.clone_from(&first.steps[0].feeds[0].inputs);

@@ -9,15 +9,17 @@ use clap::FromArgMatches;
 use emulator::{JobConf, Runner, TaskCommand, ValueOrder, Variant};
 use engine::destination::{self, Destination};
 use engine::input::Input;
-use engine::{Report, Settings};
+use engine::{Report, Scratch, Settings};
 use hadoop::{Order, Spool};
-use runner::explain::{Nowhere, Phase, Sample, Tap, Trace};
+use runner::explain::{Phase, Trace};
 use runner::{LocalForm, Role, Shuffle, Step, Turn};
 
 use crate::driver::{self, setting};
 use crate::plan::PythonJob;
 use crate::{splits, task};
 
+/// What mrjob calls its copy of stdin, whose name a job can see.
+pub const STDIN: &str = "STDIN";
 /// A step gets another reducer for each this many bytes of input, until every thread has one.
 const INPUT_BYTES_PER_REDUCER: u64 = 256 << 10;
 
@@ -39,8 +41,9 @@ impl LocalForm for Emulated {
     fn run(&self, turn: Turn, out: &mut dyn Destination) -> Result<Report> {
         let Turn { step, inputs, mut settings, trace, .. } = turn;
         let PythonJob { options, description, driver, .. } = &*self.job;
-        let scratch = &driver.scratch;
-        let files = inputs[0].iter().map(|input| input.clone().into_file(scratch));
+        let (scratch, copies) = (&driver.scratch, Scratch::within(&driver.scratch.path)?);
+        let name = if self.number == 0 { STDIN } else { "part-00000" };
+        let files = inputs[0].iter().map(|input| input.clone().into_file(&copies, name));
         let mut files = files.collect::<Result<Vec<_>>>()?;
         // This is the order that they have on Hadoop.
         files.sort_by(|one, other| one.id.cmp(&other.id));
@@ -141,12 +144,7 @@ impl Emulated {
         let label = if is_one_of_several { &format!("step {}, ", self.number + 1) } else { "" };
         for (phase, name, meaning) in PHASES {
             if let Ok(lines) = File::open(folder.join(name)) {
-                trace.expect(phase, 0, format!("{label}{name} ({meaning})"), Sample::default());
-                destination::copy(
-                    lines,
-                    0,
-                    &mut Tap { trace, phases: &[phase], out: &mut Nowhere },
-                )?;
+                trace.add_all(phase, 0, format!("{label}{name} ({meaning})"), lines)?;
             }
         }
         Ok(())

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow};
 use clap::builder::Resettable;
 use clap::{Arg, Args, Command, FromArgMatches, ValueHint};
 use engine::exit::usage;
+use runner::options::RunOptions;
 
 use crate::description::{Description, Request};
-use runner::options::RunOptions;
 
 const ABOUT: &str = "Run a Python job: plain functions or an mrjob class";
 const EXAMPLE: &str = r"echo 'def mapper(_, line): yield len(line), 1' >sizes.py; echo 'def reducer(size, ones): yield size, sum(ones)' >>sizes.py; echo abc | tabreduce run sizes.py";

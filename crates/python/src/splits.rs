@@ -41,7 +41,7 @@ impl Reading<'_> {
     }
 
     fn open_split(self, split: &FileSplit) -> Result<Reader<'static>> {
-        if split.start == 0 && Some(split.end) == split.file.size() {
+        if split.is_whole {
             return self.open(split.file);
         }
         let (encoding, bom_len) = self.encoding(split.file)?;
@@ -157,7 +157,7 @@ impl MapInput for TaskInput<'_> {
 
     fn feed(&self, mapper: &mut dyn Write) -> Result<()> {
         let rank = format!("{:06x}", self.number);
-        for split @ &FileSplit { file, start, end } in &self.splits {
+        for split @ &FileSplit { file, start, end, .. } in &self.splits {
             write_frames(
                 rank.as_bytes(),
                 file,

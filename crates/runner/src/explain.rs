@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-use engine::destination::{Destination, Stream};
+use engine::destination::{self, Destination, Stream};
 use engine::exit::Closed;
 use engine::input::Input;
 use engine::workers::lock;
@@ -68,6 +68,22 @@ impl Trace {
         lock(&self.0).insert((phase, part), (heading, sample));
     }
 
+    /// Adds a phase that is over.
+    pub fn add_all(
+        &self,
+        phase: Phase,
+        part: usize,
+        heading: String,
+        lines: impl Read,
+    ) -> Result<()> {
+        self.expect(phase, part, heading, Sample::default());
+        destination::copy(
+            lines,
+            part,
+            &mut Tap { trace: self, phases: &[phase], out: &mut Nowhere },
+        )
+    }
+
     pub fn add(&self, phase: Phase, part: usize, lines: &[u8]) {
         if let Some((_, sample)) = lock(&self.0).get_mut(&(phase, part)) {
             sample.add(lines);
@@ -90,7 +106,7 @@ impl Destination for Tap<'_> {
 }
 
 /// The destination of a result that is only explained.
-pub struct Nowhere;
+pub(crate) struct Nowhere;
 
 impl Destination for Nowhere {
     fn write(&mut self, _: usize, _: &[u8]) -> Result<()> {

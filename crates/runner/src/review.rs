@@ -27,7 +27,7 @@ pub fn review(step: &Step, report: &Report, program: Option<&str>) -> Result<()>
         report.inputs.iter().all(|input| input.skipped == 0 || input.has_good_record),
         "every {record} was bad{which}, so there is no result"
     );
-    say(step.note(&report.findings)?);
+    say(report.note.clone());
     say(guarded_cells(report));
     Ok(())
 }
@@ -41,7 +41,7 @@ pub fn skips(step: &Step, report: &Report) -> Option<String> {
     Some(format!("skipped {count} bad {}{}; {first}", step.definition.record_name, plural(count)))
 }
 
-fn guarded_cells(report: &Report) -> Option<String> {
+pub fn guarded_cells(report: &Report) -> Option<String> {
     let count @ 1.. = report.guarded_cells else { return None };
     let deed = format!("put an apostrophe before {count} cell{}", plural(count));
     Some(format!("{deed} that a spreadsheet would run as a formula"))

@@ -139,15 +139,14 @@ impl Task<'_> {
     ) -> Result<()> {
         let program = self.definition.stage_name(self.role);
         let mut step = Step::without_stages(self.definition);
-        if !matches!(stage.work, Work::Reduce(ReducerMode { combiner: true, .. })) {
-            step.add_stage(self.role, stage.options);
-        }
+        step.add_stage(self.role, stage.options);
         if is_whole_input || !task::is_inside() {
             // A share of the input may well be all bad.
             report.inputs.iter_mut().for_each(|input| input.has_good_record |= !is_whole_input);
             return review::review(&step, &report, Some(&program));
         }
-        review::skips(&step, &report).inspect(|message| exit::say(&program, message));
+        let messages = [review::skips(&step, &report), review::guarded_cells(&report)];
+        messages.iter().flatten().for_each(|message| exit::say(&program, message));
         hadoop::report::show(names(stage.work).0, &report);
         if self.is_submitted {
             hadoop::report::send(&report, feed);

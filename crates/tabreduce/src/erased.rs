@@ -119,8 +119,8 @@ impl<V: Value> LocalForm for Makers<V> {
         let report = run::mapper(&work, false, settings, &mut mapped)?;
         let mut reduced = Tap { trace, phases: &[Phase::Reduce], out };
         let mode = ReducerMode::default();
-        let findings = run::reducer(&[pairs], &*reducer, mode, settings, &mut reduced)?.findings;
-        Ok(Report { findings, ..report })
+        let note = run::reducer(&[pairs], &*reducer, mode, settings, &mut reduced)?.note;
+        Ok(Report { note, ..report })
     }
 }
 

@@ -44,13 +44,13 @@ impl Plan {
         let is_bare = matches!(presentation, Presentation::Bare | Presentation::Chart);
         let last = steps.len() - 1;
         steps[last].presentation = presentation;
+        let mut shows_types = !is_bare;
         for index in (0..last).rev() {
-            let needs_tags = !is_bare || matches!(steps[index].presentation, Presentation::Tagged);
-            if !(needs_tags && steps[index].next_step_rearranges) {
-                break;
+            shows_types &= steps[index].next_step_rearranges;
+            if shows_types || matches!(steps[index].presentation, Presentation::Tagged) {
+                steps[index].presentation = Presentation::Tagged;
+                steps[index + 1].feeds[0].arguments.push(Argument::flag("--tagged"));
             }
-            steps[index].presentation = Presentation::Tagged;
-            steps[index + 1].feeds[0].arguments.push(Argument::flag("--tagged"));
         }
         Ok(self.plan)
     }

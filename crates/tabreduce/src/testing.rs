@@ -144,7 +144,7 @@ impl Trial {
     /// Divides a file as Hadoop might, unless it has no `head` and must stay undivided.
     fn split(&mut self, input: &Input, head: Option<Vec<u8>>) -> Result<Vec<Input>> {
         let scratch = Scratch::new()?;
-        let file = input.clone().into_file(&scratch)?;
+        let file = input.clone().into_file(&scratch, "copy")?;
         let len = file.size().unwrap_or(0);
         // Allows for the CRs and the BOM that a head has lost.
         let least = head.as_ref().map_or(len, |head| 2 * head.len() as u64 + 3);

@@ -5,12 +5,13 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use engine::cleanup::Cleanup;
 use engine::exit;
+use engine::workers::lock;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::diagnosis::Diagnosis;
@@ -146,10 +147,6 @@ impl Submitter {
     fn say(&self, message: &str) {
         exit::say(&self.program, message);
     }
-}
-
-fn lock(log: &Mutex<Log>) -> MutexGuard<'_, Log> {
-    log.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Replaces the terminal's last line.

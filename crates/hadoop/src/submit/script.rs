@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use engine::destination::{Destination, Stream};
-use engine::{input, shell};
+use engine::{exit, input, shell};
 
 use super::log::{Counters, Log};
 use super::output::OutputFolder;
@@ -146,7 +146,13 @@ pub fn review(
         _ = writeln!(io::stderr(), "{line}");
         log.read(&line);
     }
-    if let Some(id) = log.id.filter(|_| !log.has_succeeded) {
+    log.note_exit();
+    let Some(id) = log.id else {
+        // Hadoop has refused the job, which fails the script, or else its log has been silenced.
+        exit::say(program, "Hadoop's log shows no job, so there is nothing to review");
+        return Ok(());
+    };
+    if !log.has_succeeded {
         ensure!(log.has_ended, "{id} may still be running");
         folder.iter().for_each(|folder| folder.remove_attempts(&id));
         bail!("{id} failed");

@@ -25,14 +25,5 @@ pub(super) fn value(path: &str, name: &str) -> Option<Vec<u8>> {
 
 /// Reads Hive's `%XX`. A percent sign before anything else is itself.
 fn unescape(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    bytes
+    percent_encoding::percent_decode_str(text).collect()
 }

@@ -161,11 +161,12 @@ impl Executor for Cluster<'_> {
         };
         let job = self.job(number, &inputs, &splits, output)?;
         let counters = self.session.submit(job, output, &describe(step))?;
-        let mut report = counters.and_then(|counters| report_of(step, &counters, plan.program));
+        let Some(counters) = counters else { return Ok(None) };
+        let mut report = report_of(step, &counters, plan.program)?;
         // The header of a fetched result is written here, and may have guarded cells too.
-        report
-            .iter_mut()
-            .for_each(|it| it.guarded_cells += step.presentation.style().guarded_cells());
+        if let Some(report) = &mut report {
+            report.guarded_cells += step.presentation.style().guarded_cells();
+        }
         Ok(report)
     }
 
@@ -182,13 +183,14 @@ fn words(step: &Step, role: Role, arguments: &[Argument]) -> Vec<OsString> {
     [vec![step.definition.stage_name(role).into()], arguments::words(arguments)].concat()
 }
 
-fn report_of(step: &Step, counters: &Counters, program: &str) -> Option<Report> {
+fn report_of(step: &Step, counters: &Counters, program: &str) -> Result<Option<Report>> {
     if counters.is_empty() {
         let risk = "so a misspelt JSON field or skipped records would go unnoticed";
         exit::say(program, &format!("Hadoop reported no counters, {risk}"));
-        return None;
+        return Ok(None);
     }
-    Some(hadoop::report::receive(counters, step.feeds.len()))
+    let report = hadoop::report::receive(counters, step.feeds.len());
+    Ok(Some(Report { note: step.note(&report.findings)?, ..report }))
 }
 
 /// The words from which [`review_log`] learns of a step.
@@ -210,7 +212,7 @@ pub fn review_log(program: &str, jobs: &[Definition], words: Vec<OsString>) -> R
             step.get_or_insert_with(|| Step::without_stages(definition)).add_stage(role, &matches);
         }
         let step = step.context("no step is named")?;
-        let report = report_of(&step, counters, program);
+        let report = report_of(&step, counters, program)?;
         report.map_or(Ok(()), |report| review::review(&step, &report, Some(program)))
     })
 }
