@@ -45,7 +45,7 @@ fn check_local(path: &Path, advice: &str) -> Result<()> {
 /// The local files that `paths` stand for.
 pub fn list_inputs(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let advice =
-        "run a whole job with --hadoop and without --upload, or pipe it in from hadoop fs -cat";
+        "run the job there with --hadoop and no --upload, or pipe it in from hadoop fs -cat";
     paths.iter().try_for_each(|path| check_local(path, advice))?;
     input::list(paths)
 }
